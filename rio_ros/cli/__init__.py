@@ -1,0 +1,1 @@
+"""The `rio` command: one file per subcommand."""

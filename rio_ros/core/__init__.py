@@ -1,0 +1,1 @@
+"""Arrays in, states out: no ROS and no files."""

@@ -1,0 +1,13 @@
+"""Array aliases and the constants that every stage shares."""
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+GRAVITY = 9.80665  # m/s²
+SAMPLE_RATE = 200  # Hz, after resampling
+SAMPLES_PER_STEP = 10
+STEP_RATE = SAMPLE_RATE // SAMPLES_PER_STEP  # Hz: one velocity and one state per step
+STEP_S = 1 / STEP_RATE

@@ -1,0 +1,52 @@
+"""IMU samples, as they arrive and as the checking stage hands them on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from rio_ros.core.arrays import Array
+
+
+@dataclass(frozen=True)
+class Samples:
+    """N readings in the IMU's body frame, laid out as in `sensor_msgs/Imu`."""
+
+    time: Array  # (N,) s
+    gyro: Array  # (N, 3) rad/s
+    accel: Array  # (N, 3) m/s², gravity included
+    orientation: Array | None = None  # (N, 4) xyzw, the driver's own; NaN where it gave none
+    receive_time: Array | None = None  # (N,) s, for stamps that turn out to be unusable
+    disowned: Array | None = None  # (N,) True where the gyro's or accelerometer's covariance is -1
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    def __getitem__(self, rows: slice | Array) -> "Samples":
+        return Samples(**{name: column[rows] for name, column in vars(self).items() if column is not None})
+
+    @staticmethod
+    def join(parts: Sequence["Samples"]) -> "Samples":
+        """One after the other, with the columns that all parts have."""
+        names = [name for name in vars(parts[0]) if all(getattr(part, name) is not None for part in parts)]
+        return Samples(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in names})
+
+
+@dataclass(frozen=True)
+class Segment:
+    """An unbroken stretch of checked samples: finite, in SI units and in strict time order.
+
+    `begins` says how it relates to the segment before:
+
+    - `None`: it continues it.
+    - `"track"`: it is the first, or the input started over. The pose returns to the origin.
+    - `"gap"`: samples are missing or must be read differently. The filters start again, the pose stays.
+
+    A segment that begins anything holds at least one second, unless the input ends or breaks sooner.
+    """
+
+    samples: Samples
+    rate: float  # Hz, as settled at the last beginning
+    begins: Literal["track", "gap"] | None = None
+    gap_s: float = 0.0

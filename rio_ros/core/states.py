@@ -1,0 +1,26 @@
+"""The odometer's output: a structured array with one row per 50 ms step."""
+
+import numpy as np
+
+STATE = np.dtype(
+    [
+        ("time", "f8"),  # s, on the input's clock
+        ("track", "i8"),  # counts restarts; each track starts at the origin
+        ("position", "f8", 3),  # m, odom frame: z up, yaw arbitrary
+        ("orientation", "f8", 4),  # xyzw, IMU body to odom
+        ("velocity", "f8", 3),  # m/s, odom frame
+        ("angular_velocity", "f8", 3),  # rad/s, body frame, bias removed
+        ("position_covariance", "f8", (3, 3)),  # m², odom frame
+        ("velocity_covariance", "f8", (3, 3)),  # (m/s)², odom frame; errors persist for seconds
+        ("orientation_variance", "f8", 3),  # rad², about the odom frame's x, y and z
+        ("angular_velocity_variance", "f8"),  # (rad/s)², each axis
+        ("ensemble_variance", "f8"),  # (m/s)², how much the frozen members disagree
+        ("at_rest", "?"),  # the IMU lies still
+        ("unfamiliar", "?"),  # the model was not trained on motion like this
+        ("updates", "i8"),  # batches adapted on so far
+        ("restores", "i8"),  # returns to the trained weights so far
+        ("rollbacks", "i8"),  # bad updates undone so far
+        ("loss", "f8"),  # of the latest update
+    ],
+    align=True,
+)

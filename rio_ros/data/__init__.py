@@ -1,0 +1,1 @@
+"""Bags, tables and datasets in; trajectories and model files in and out."""

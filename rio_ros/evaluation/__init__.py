@@ -1,0 +1,1 @@
+"""Alignment, metrics, plots and reports."""

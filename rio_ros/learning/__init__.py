@@ -1,0 +1,1 @@
+"""Labels, augmentation, training and calibration."""
