@@ -1,0 +1,5 @@
+"""The checking stage: whatever a driver or a file gives in, trustworthy samples out."""
+
+from rio_ros.core.checking.checker import Checker
+
+__all__ = ["Checker"]
