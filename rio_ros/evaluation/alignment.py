@@ -20,10 +20,6 @@ class Alignment:
         return np.asarray(self.factor * points + self.shift)
 
 
-def planar(vectors: Array) -> Array:
-    return np.asarray(vectors[:, 0] + 1j * vectors[:, 1])
-
-
 def best_turn(estimate: Array, reference: Array) -> complex:
     """The unit factor that brings the first vectors closest to the second."""
     return complex(np.exp(1j * np.angle(np.sum(estimate.conj() * reference))))

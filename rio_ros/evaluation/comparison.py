@@ -6,8 +6,9 @@ import numpy as np
 
 from rio_ros.core.arrays import Array
 from rio_ros.core.errors import RioError
+from rio_ros.core.rotations import planar
 from rio_ros.data.recording import Reference
-from rio_ros.evaluation.alignment import Alignment, align_start, planar
+from rio_ros.evaluation.alignment import Alignment, align_start
 
 RATE = 10  # Hz, at which tracks are compared
 MIN_OVERLAP_S = 2.0

@@ -3,8 +3,9 @@
 import numpy as np
 
 from rio_ros.core.arrays import Array
+from rio_ros.core.rotations import planar
 from rio_ros.data.recording import Reference
-from rio_ros.evaluation.alignment import Alignment, align_whole, best_turn, planar
+from rio_ros.evaluation.alignment import Alignment, align_whole, best_turn
 from rio_ros.evaluation.comparison import RATE, Comparison, compare
 
 Figures = dict[str, float]
