@@ -1,0 +1,9 @@
+"""Placeholder."""
+
+
+def add_arguments(parser):
+    pass
+
+
+def run(args):
+    raise NotImplementedError

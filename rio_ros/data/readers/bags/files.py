@@ -1,0 +1,70 @@
+"""Which files make up a bag, and the container that reads each."""
+
+import re
+import shutil
+import sqlite3
+import tempfile
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+
+from rio_ros.core.errors import RioError
+from rio_ros.data.readers import limits
+from rio_ros.data.readers.bags import mcap, ros1, sqlite
+from rio_ros.data.readers.bags.storage import OPENERS, UNPACKING_ERRORS, ZSTD_MAGIC, Storage
+
+CONTAINERS: dict[bytes, Callable[[Path], Storage]] = {
+    mcap.MAGIC: mcap.Mcap,
+    ros1.MAGIC: ros1.Ros1Bag,
+    sqlite.MAGIC: sqlite.Sqlite,
+}
+PART_NUMBER = re.compile(r"_(\d+)\.\D")
+
+
+def first_bytes(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(16)
+
+
+def find_parts(path: Path) -> list[Path]:
+    """The bag files at `path` in order, or none. metadata.yaml is not needed: a crash leaves it absent or stale."""
+    files = sorted(path.glob("[!.]*")) if path.is_dir() else [path]
+    parts = [file for file in files if file.is_file() and first_bytes(file).startswith((*CONTAINERS, ZSTD_MAGIC))]
+    # Playing a compressed bag leaves each part unpacked beside it.
+    parts = [part for part in parts if part.with_name(f"{part.name}.zstd") not in parts]
+    if len(parts) < 2:
+        return parts
+    numbered = {int(numbers[-1]): part for part in parts if (numbers := PART_NUMBER.findall(part.name))}
+    if len(numbered) < len(parts):
+        names = ", ".join(part.name for part in parts[:5])
+        raise RioError(f"The folder holds several bags ({names}). Give each as an input of its own.")
+    return [numbered[number] for number in sorted(numbered)]
+
+
+def open_part(path: Path, scratch: Callable[[], Path]) -> Storage:
+    if first_bytes(path).startswith(ZSTD_MAGIC):
+        path = _unpacked(path, Path(tempfile.mkdtemp(dir=scratch())) / path.stem)
+    elif (log := path.with_name(f"{path.name}-wal")).is_file() and log.stat().st_size:
+        # After a crash, sqlite's log holds the last messages. Merging it writes, so that is done on a copy.
+        shutil.copyfile(log, scratch() / log.name)
+        path = shutil.copyfile(path, scratch() / path.name)
+        with closing(sqlite3.connect(path)) as database, suppress(sqlite3.DatabaseError):
+            database.execute("PRAGMA wal_checkpoint")
+    for magic, container in CONTAINERS.items():
+        if first_bytes(path).startswith(magic):
+            return container(path)
+    raise RioError(f"{path.name} is compressed with zstd, but no bag could be unpacked from it. Unpack it yourself.")
+
+
+def _unpacked(path: Path, target: Path) -> Path:
+    """As much as can be unpacked. The container notices if that is not all."""
+    with OPENERS["zstd"](path) as packed, target.open("wb") as file:
+        while True:
+            try:
+                piece = packed.read(limits.MIB // 16)
+            except UNPACKING_ERRORS:
+                piece = b""
+            if not piece:
+                return target
+            file.write(piece)
+            limits.check_expansion(path.name, path.stat().st_size, file.tell())

@@ -1,0 +1,123 @@
+"""Choosing a bag's IMU topic and streaming it."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from rio_ros.core.errors import RioError
+from rio_ros.core.samples import Samples
+from rio_ros.data.readers.bags.bag import Bag
+from rio_ros.data.readers.bags.imu_messages import IMU, decode, to_samples
+from rio_ros.data.readers.bags.storage import Topic
+from rio_ros.data.readers.source import CHUNK_SAMPLES
+
+PREVIEW_SAMPLES = 400
+
+
+def choose(bag: Bag, name: str | None) -> Topic:
+    if name:
+        topic = bag.find(name)
+        if not topic or not _carries_imu(bag, topic):
+            raise RioError(f"The bag has no Imu topic called {name}. {bag.listing()} Choose with --topic.")
+        candidates = [topic]
+    else:
+        candidates = [topic for topic in bag.topics.values() if _carries_imu(bag, topic)]
+    if not candidates:
+        raise RioError(
+            f"The bag has no Imu topic. {bag.listing()} Record a sensor_msgs/Imu topic, or a type that holds one "
+            "together with its definition, as MCAP bags do."
+        )
+    filled = [topic for topic in candidates if topic.messages]
+    if not filled:
+        names = ", ".join(topic.name for topic in candidates)
+        raise RioError(
+            f"The Imu topic {names} exists but is empty: it has no messages. "
+            "Check that the driver publishes, with a QoS that the recorder can hear, and record again."
+        )
+    chosen = filled[0]
+    if len(filled) > 1:
+        chosen = _best(bag, filled)
+        others = ", ".join(topic.name for topic in filled if topic is not chosen)
+        bag.notes.append(f"Using the Imu topic {chosen.name}. Choose {others} with --topic.")
+    if chosen.type != IMU:
+        bag.notes.append(f"Using the Imu nested in {chosen.type} on {chosen.name}.")
+    return chosen
+
+
+def chunks(bag: Bag, topic: Topic, size: int = CHUNK_SAMPLES) -> Iterator[Samples]:
+    if topic.type == IMU:
+        messages, skipped = bag.messages(topic), 0
+        while batch := list(islice(messages, size)):
+            samples = decode(batch, bag.ros1)
+            skipped += len(batch) - len(samples)
+            yield samples
+        bag.note_skipped(topic, skipped)
+    else:
+        fields = _nesting(bag, topic) or []
+        rows = (_unwrap(time, message, fields) for time, message in bag.decoded(topic))
+        while len(table := np.array(list(islice(rows, size)))):
+            yield to_samples(table[:, 0], table[:, 2:], table[:, 1])
+
+
+def stamp(message: Any) -> float:
+    return float(message.header.stamp.sec + message.header.stamp.nanosec / 1e9)
+
+
+def xyz(vector: Any) -> tuple[float, float, float]:
+    return vector.x, vector.y, vector.z
+
+
+def _best(bag: Bag, topics: list[Topic]) -> Topic:
+    """Both sensors and gravity come first, then the rate, then the conventional name."""
+
+    def health(topic: Topic) -> tuple[bool, bool]:
+        samples = next(chunks(bag, topic, PREVIEW_SAMPLES), None)
+        if not samples:
+            return False, False
+        both = samples.gyro.any() and samples.accel.any() and not np.all(np.asarray(samples.disowned))
+        gravity = np.mean(np.abs(samples.accel).sum(axis=1) > 0.8) > 0.9  # in m/s² or in g
+        return bool(both), bool(gravity)
+
+    healths = {topic: health(topic) for topic in topics}
+    healthy = [topic for topic in topics if healths[topic] == max(healths.values())]
+    fast = [topic for topic in healthy if topic.messages >= 0.9 * max(other.messages for other in healthy)]
+    return min(fast, key=lambda topic: (topic.type != IMU, not topic.name.endswith("imu/data"), topic.name))
+
+
+def _carries_imu(bag: Bag, topic: Topic) -> bool:
+    return topic.type == IMU or _nesting(bag, topic) is not None
+
+
+def _nesting(bag: Bag, topic: Topic) -> list[str] | None:
+    """The field names that lead from a vendor's message to the Imu in it."""
+    if "Imu" not in topic.definition:
+        return None
+    try:
+        definitions = bag.types(topic).fielddefs
+    except RioError:  # an unrelated topic's broken definition must not stop the reading
+        return None
+    routes: dict[str, list[str]] = {topic.type: []}
+    queue = [topic.type]
+    for kind in queue:
+        for field, (_, inner) in definitions.get(kind, ([], []))[1]:
+            if isinstance(inner, str) and inner not in routes:
+                routes[inner] = [*routes[kind], field]
+                queue.append(inner)
+    return routes.get(IMU)
+
+
+def _unwrap(receive_time: float, message: Any, fields: list[str]) -> list[float]:
+    imu = message
+    for field in fields:
+        imu = getattr(imu, field)
+    # Drivers often stamp only the outer header.
+    time = stamp(imu) or (stamp(message) if hasattr(getattr(message, "header", None), "stamp") else 0.0)
+    return [
+        time,
+        receive_time,
+        *(*xyz(imu.orientation), imu.orientation.w, *imu.orientation_covariance),
+        *(*xyz(imu.angular_velocity), *imu.angular_velocity_covariance),
+        *(*xyz(imu.linear_acceleration), *imu.linear_acceleration_covariance),
+    ]
