@@ -1,0 +1,71 @@
+"""What every backbone offers, and layers that run all members of an ensemble as one batch.
+
+Tensors are laid out (members, steps, clips, ...).
+"""
+
+from typing import Any, ClassVar
+
+import torch
+from torch import Tensor, nn
+
+# A backbone's outputs for each step.
+VELOCITY = slice(0, 3)  # m/s, HACF
+LOG_SIGMA = slice(3, 5)  # of the error of one second's mean velocity: each level axis, then the vertical
+STRANGENESS = 5  # log-odds that the motion is unlike the training data
+OUTPUTS = 6
+
+
+class Memory:
+    """What each layer needs of earlier steps, so that a stream never recomputes its history."""
+
+    def __init__(self) -> None:
+        self._kept: dict[object, Tensor] = {}
+
+    def with_past(self, key: object, present: Tensor, steps: int) -> Tensor:
+        """`present` preceded by the last `steps` steps seen under `key`, or by zeros at first."""
+        past = self._kept.get(key)
+        if past is None:
+            past = present.new_zeros((present.shape[0], steps, *present.shape[2:]))
+        joined = torch.cat((past, present), 1)
+        self._kept[key] = joined[:, -steps:]
+        return joined
+
+    def taps(self, key: object, present: Tensor, dilation: int) -> Tensor:
+        """Each step's channels beside those of one and two dilations earlier: a causal convolution's input."""
+        joined = self.with_past(key, present, 2 * dilation)
+        return torch.cat((joined[:, : -2 * dilation], joined[:, dilation:-dilation], present), -1)
+
+
+class Linear(nn.Module):
+    """One linear layer for each member."""
+
+    def __init__(self, members: int, inputs: int, outputs: int, *, bias: bool = True, gain: float = 1.0) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.randn(members, inputs, outputs) * gain / inputs**0.5)
+        self.bias = nn.Parameter(torch.zeros(members, 1, outputs)) if bias else None
+
+    def forward(self, values: Tensor) -> Tensor:
+        flat, weight, bias = values.flatten(1, -2), self.weight, self.bias
+        result = torch.bmm(flat, weight) if bias is None else torch.baddbmm(bias, flat, weight)
+        return result.view(*values.shape[:-1], -1)
+
+
+class Backbone(nn.Module):
+    """An ensemble of causal networks. Every parameter's first axis is the member."""
+
+    context: int  # how many earlier steps can affect an output
+    label_steps: ClassVar[int] = 1  # an output is the mean velocity of this many steps, ending now
+    clip_steps: ClassVar[int] = 160  # length of a training clip
+    scored_steps: ClassVar[int] = 150  # how many of them, at its end, enter the loss
+    clips_per_batch: ClassVar[int] = 16
+    learning_rate: ClassVar[float] = 4e-3
+    equivariant: ClassVar[bool] = False  # True if turning the input turns the output exactly
+
+    def __init__(self, members: int, **options: Any) -> None:
+        super().__init__()
+        self.members = members
+        self.options = options  # with `members`, all that is needed to build this network again
+
+    def forward(self, tokens: Tensor, memory: Memory, last: int) -> Tensor:
+        """Tokens (members, steps, clips, ROWS, 3) to the outputs (members, last, clips, OUTPUTS) of the last steps."""
+        raise NotImplementedError
