@@ -1,34 +1,118 @@
 """The checks, in order."""
 
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
 import numpy as np
 
+from rio_ros.core.checking.evidence import judge
+from rio_ros.core.checking.opening import OPENING_S
+from rio_ros.core.checking.order import GAP_S, Order
+from rio_ros.core.checking.orientation import Orientation
+from rio_ros.core.checking.pace import Pace
+from rio_ros.core.checking.refusal import Refusal
 from rio_ros.core.checking.settings import InputSettings
+from rio_ros.core.checking.spikes import Spikes
+from rio_ros.core.checking.stamps import Stamps
+from rio_ros.core.checking.units import Units
+from rio_ros.core.checking.values import Values
+from rio_ros.core.errors import RioError
 from rio_ros.core.report import Report
 from rio_ros.core.samples import Samples, Segment
 
+PIECE = 16384  # samples checked at once, which bounds the work that a change of mind throws away
+TOO_SHORT = f"The samples never run for {OPENING_S} s without a break of over {GAP_S} s. Record for longer or faster."
+
 
 class Checker:
+    """Corrects what the data proves, says so in `report`, and raises RioError for what it cannot use.
+
+    The result does not depend on how the samples are chunked. A refusal leaves the checker usable: good samples
+    from the refused call come out of the next, and good input afterwards begins a new segment.
+    """
+
     def __init__(self, settings: InputSettings, report: Report) -> None:
-        self._held: list[Samples] = []
-        self._latest = -np.inf
-        self._rate = 0.0
+        self._settings, self._report = settings, report
+        self._stamps = Stamps(settings.stamps, report)
+        self._values = Values(settings.ignore_covariance_flag, report)
+        self._order = Order(report)
+        self._pace = Pace(report)
+        self._units = Units(settings, report)
+        self._spikes: Spikes
+        self._orientation: Orientation
+        self._input: Samples | None = None  # the latest, for its columns
+        self._latest: float | None = None  # the last stamp handed on
+        self._refused = False
+        self._ready: list[Segment] = []
 
     def push(self, samples: Samples) -> list[Segment]:
-        samples = Samples(samples.time, samples.gyro, samples.accel)
-        samples = samples[np.isfinite(samples.time + samples.gyro.sum(1) + samples.accel.sum(1))]
-        latest = np.maximum.accumulate(np.r_[self._latest, samples.time])
-        samples, self._latest = samples[samples.time > latest[:-1]], latest[-1]
         if not len(samples):
             return []
-        if self._rate:
-            return [Segment(samples, self._rate)]
-        self._held.append(samples)
-        return self.finish() if self._latest - self._held[0].time[0] >= 1 else []
+        pieces = [samples] if len(samples) <= PIECE else (samples[i : i + PIECE] for i in range(0, len(samples), PIECE))
+        return self._collect(item for piece in pieces for item in self._check(self._own_copy(piece)))
 
     def finish(self) -> list[Segment]:
-        if sum(map(len, self._held)) < 2:
+        """Whatever is still held, at the end of the input."""
+        if self._input is None:
             return []
-        samples, self._held = Samples.join(self._held), []
-        count = min(len(samples) - 1, int(np.searchsorted(samples.time, samples.time[0] + 1)))
-        self._rate = float(count / (samples.time[count] - samples.time[0]))
-        return [Segment(samples, self._rate, "track")]
+        segments = self._collect(self._check(self._input[:0], last=True))
+        if self._latest is None and not self._refused:
+            raise self._error(Refusal([TOO_SHORT]))
+        return segments
+
+    def _check(self, samples: Samples, last: bool = False) -> Iterator[Segment | Refusal]:
+        samples = self._stamps.push(samples, last=last)
+        if len(samples):
+            samples, refusal = self._values.push(samples)
+            if refusal:
+                yield refusal
+        for begins, stretch in self._order.push(samples, last=last):
+            yield from self._convert(self._pace.push(begins, stretch))
+        if last:
+            yield from self._convert(self._pace.finish())
+            yield from self._units.finish()
+            if refusal := self._values.finish():
+                yield refusal
+
+    def _convert(self, paced: Iterable[Segment | Refusal]) -> Iterator[Segment | Refusal]:
+        for item in paced:
+            yield from self._units.push(item) if isinstance(item, Segment) else [item]
+
+    def _clean(self, segment: Segment) -> None:
+        if segment.begins:
+            self._spikes = Spikes(segment.rate, self._report)
+        samples = self._spikes.push(segment.samples)
+        if not len(samples):
+            return
+        if segment.begins:
+            self._orientation = Orientation(samples, segment.rate, self._report)
+        checked = Samples(samples.time, samples.gyro, samples.accel, self._orientation.push(samples))
+        gap_s = float(samples.time[0] - self._latest) if segment.begins == "gap" and self._latest is not None else 0.0
+        self._latest = samples.time[-1]
+        self._ready.append(Segment(checked, segment.rate, segment.begins, gap_s))
+
+    def _collect(self, items: Iterable[Segment | Refusal]) -> list[Segment]:
+        overdue, refusal = bool(self._ready), None
+        for item in items:
+            if isinstance(item, Segment):
+                self._clean(item)
+            else:
+                refusal, self._refused = refusal or item, True
+        if refusal and not overdue:
+            raise self._error(refusal)
+        segments, self._ready = self._ready, []
+        return segments
+
+    def _error(self, refusal: Refusal) -> RioError:
+        more = judge(refusal.samples, self._settings, None).faults if refusal.samples else []
+        return RioError(" ".join(filter(None, [*refusal.causes, *more, self._stamps.fault])))
+
+    def _own_copy(self, samples: Samples) -> Samples:
+        """In double precision. Samples are held across calls, and the caller may reuse its arrays."""
+        copy = Samples(
+            **{name: np.array(column, float) for name, column in vars(samples).items() if column is not None}
+        )
+        if self._settings.invert_accel:
+            copy = replace(copy, accel=-copy.accel)
+        self._input = copy
+        return copy

@@ -9,3 +9,12 @@ from rio_ros.core.declarations import Declared, setting
 class InputSettings(Declared):
     accel_unit: str = setting("auto", "Unit of the acceleration.", choices=("auto", "m/s2", "g"))
     gyro_unit: str = setting("auto", "Unit of the angular velocity.", choices=("auto", "rad/s", "deg/s"))
+    invert_accel: bool = setting(False, "Negate the acceleration, for sensors whose upward axis reads -9.81 at rest.")
+    stamps: str = setting(
+        "auto",
+        "Which times to use. auto: the header's, or the receive times if the header's do not advance.",
+        choices=("auto", "header", "receive"),
+    )
+    ignore_covariance_flag: bool = setting(
+        False, "Use gyro and acceleration even where the driver disowns them with a covariance of -1."
+    )
