@@ -6,12 +6,14 @@ from pathlib import Path
 
 from rio_ros.core.errors import RioError
 from rio_ros.core.samples import Samples
-from rio_ros.data.readers import formats, limits
+from rio_ros.data.readers import formats, limits, poses
 from rio_ros.data.readers.opening import input_name, opening
 from rio_ros.data.readers.source import Source
-from rio_ros.data.recording import Recording
+from rio_ros.data.readers.tracks import read_track
+from rio_ros.data.recording import Recording, Reference
+from rio_ros.data.tracks import Track
 
-__all__ = ["Stream", "input_name", "read_recording", "stream_recording"]
+__all__ = ["Stream", "Track", "input_name", "read_recording", "read_track", "stream_recording"]
 
 
 @dataclass
@@ -51,8 +53,14 @@ def read_recording(path: str | Path, *, topic: str | None = None, reference: str
     with opening(path) as scratch:
         source = formats.pick(path, topic, scratch, notes)
         limits.check_rows("The recording", source.length)
-        track = None if reference is None else source.reference(str(reference))
+        track = None if reference is None else _reference(source, str(reference), notes)
         return Recording(input_name(path), Samples.join(list(_chunks(source))), track, notes)
+
+
+def _reference(source: Source, name: str, notes: list[str]) -> Reference | None:
+    is_file = name != "auto" and Path(name).is_file()
+    found = poses.read(Path(name), notes) if is_file else source.reference(name)
+    return poses.tidy(found, notes) if found else None
 
 
 def _chunks(source: Source) -> Iterator[Samples]:

@@ -53,9 +53,8 @@ class Bag:
                     yield message[0], unpack(message[1], "zstd")
                 else:
                     yield message
-            note = f"{part.path.name} is cut short, unindexed or damaged. Its intact messages were read."
-            if part.damaged and note not in self.notes:
-                self.notes.append(note)
+            if part.damaged:
+                self._note(f"{part.path.name} is truncated, unindexed or damaged. Its intact messages were read.")
 
     def decoded(self, topic: Topic) -> Iterator[tuple[float, Any]]:
         """Receive time in s and message, one by one."""
@@ -71,7 +70,11 @@ class Bag:
 
     def note_skipped(self, topic: Topic, count: int) -> None:
         if count:
-            self.notes.append(f"Skipped {count} messages on {topic.name} that could not be decoded.")
+            self._note(f"Skipped {count} messages on {topic.name} that could not be decoded.")
+
+    def _note(self, note: str) -> None:
+        if note not in self.notes:  # a topic may be read twice
+            self.notes.append(note)
 
     def types(self, topic: Topic) -> Typestore:
         """The topic's type as the bag defines it, or else as ROS does."""

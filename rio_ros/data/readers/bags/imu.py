@@ -1,22 +1,57 @@
 """Choosing a bag's IMU topic and streaming it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rio_ros.core.errors import RioError
 from rio_ros.core.samples import Samples
+from rio_ros.data.readers import limits
 from rio_ros.data.readers.bags.bag import Bag
 from rio_ros.data.readers.bags.imu_messages import IMU, decode, to_samples
 from rio_ros.data.readers.bags.storage import Topic
-from rio_ros.data.readers.source import CHUNK_SAMPLES
+from rio_ros.data.readers.joining import Series, join
+from rio_ros.data.readers.source import CHUNK_SAMPLES, in_memory
 
 PREVIEW_SAMPLES = 400
 
 
+class Health(NamedTuple):
+    """What a topic's first messages have."""
+
+    accel: bool
+    gravity: bool
+    gyro: bool
+    owned: bool  # no covariance of -1
+
+
+def read(bag: Bag, name: str | None) -> tuple[Iterable[Samples], int]:
+    """The chunks of the named or the best topic, and how many samples they hold."""
+    health = {topic: _health(bag, topic) for topic in _candidates(bag, name)}
+    gyros = [topic for topic in health if health[topic].gyro]
+    accels = [topic for topic in health if health[topic].accel]
+    if len(gyros) == len(accels) == 1 and gyros != accels:
+        return _joined(bag, gyros[0], accels[0])
+    chosen = choose(bag, name)
+    return chunks(bag, chosen), chosen.messages
+
+
 def choose(bag: Bag, name: str | None) -> Topic:
+    """Health comes first, then the rate, then the conventional name."""
+    health = {topic: sum(_health(bag, topic)) for topic in _candidates(bag, name)}
+    healthy = [topic for topic in health if health[topic] == max(health.values())]
+    fast = [topic for topic in healthy if topic.messages >= 0.9 * max(other.messages for other in healthy)]
+    chosen = min(fast, key=lambda topic: (topic.type != IMU, not topic.name.endswith("imu/data"), topic.name))
+    if others := ", ".join(topic.name for topic in health if topic != chosen):
+        bag.notes.append(f"Using the Imu topic {chosen.name}. Choose {others} with --topic.")
+    if chosen.type != IMU:
+        bag.notes.append(f"Using the Imu nested in {chosen.type} on {chosen.name}.")
+    return chosen
+
+
+def _candidates(bag: Bag, name: str | None) -> list[Topic]:
     if name:
         topic = bag.find(name)
         if not topic or not _carries_imu(bag, topic):
@@ -36,14 +71,7 @@ def choose(bag: Bag, name: str | None) -> Topic:
             f"The Imu topic {names} exists but is empty: it has no messages. "
             "Check that the driver publishes, with a QoS that the recorder can hear, and record again."
         )
-    chosen = filled[0]
-    if len(filled) > 1:
-        chosen = _best(bag, filled)
-        others = ", ".join(topic.name for topic in filled if topic is not chosen)
-        bag.notes.append(f"Using the Imu topic {chosen.name}. Choose {others} with --topic.")
-    if chosen.type != IMU:
-        bag.notes.append(f"Using the Imu nested in {chosen.type} on {chosen.name}.")
-    return chosen
+    return filled
 
 
 def chunks(bag: Bag, topic: Topic, size: int = CHUNK_SAMPLES) -> Iterator[Samples]:
@@ -69,21 +97,22 @@ def xyz(vector: Any) -> tuple[float, float, float]:
     return vector.x, vector.y, vector.z
 
 
-def _best(bag: Bag, topics: list[Topic]) -> Topic:
-    """Both sensors and gravity come first, then the rate, then the conventional name."""
+def _health(bag: Bag, topic: Topic) -> Health:
+    samples = next(chunks(bag, topic, PREVIEW_SAMPLES), None)
+    if not samples:
+        return Health(False, False, False, False)
+    gravity = np.mean(np.abs(samples.accel).sum(axis=1) > 0.8) > 0.9  # in m/s² or in g
+    owned = not np.asarray(samples.disowned).all()
+    return Health(bool(samples.accel.any()), bool(gravity), bool(samples.gyro.any()), owned)
 
-    def health(topic: Topic) -> tuple[bool, bool]:
-        samples = next(chunks(bag, topic, PREVIEW_SAMPLES), None)
-        if not samples:
-            return False, False
-        both = samples.gyro.any() and samples.accel.any() and not np.all(np.asarray(samples.disowned))
-        gravity = np.mean(np.abs(samples.accel).sum(axis=1) > 0.8) > 0.9  # in m/s² or in g
-        return bool(both), bool(gravity)
 
-    healths = {topic: health(topic) for topic in topics}
-    healthy = [topic for topic in topics if healths[topic] == max(healths.values())]
-    fast = [topic for topic in healthy if topic.messages >= 0.9 * max(other.messages for other in healthy)]
-    return min(fast, key=lambda topic: (topic.type != IMU, not topic.name.endswith("imu/data"), topic.name))
+def _joined(bag: Bag, gyro_topic: Topic, accel_topic: Topic) -> tuple[Iterable[Samples], int]:
+    """RealSense cameras publish each sensor on an Imu topic of its own."""
+    limits.check_rows("The bag", gyro_topic.messages + accel_topic.messages)
+    gyro, accel = (Samples.join(list(chunks(bag, topic))) for topic in (gyro_topic, accel_topic))
+    bag.notes.append(f"Joined the gyro on {gyro_topic.name} and the accelerometer on {accel_topic.name} by time.")
+    source = in_memory(join(Series(gyro.time, gyro.gyro), Series(accel.time, accel.accel)))
+    return source.chunks, source.length
 
 
 def _carries_imu(bag: Bag, topic: Topic) -> bool:

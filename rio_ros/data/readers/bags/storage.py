@@ -5,7 +5,7 @@ import io
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import IO, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import lz4.frame
 
@@ -18,7 +18,7 @@ else:
     from backports import zstd
 
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
-OPENERS: dict[str, Callable[..., IO[bytes]]] = {"bz2": bz2.open, "lz4": lz4.frame.open, "zstd": zstd.open}
+OPENERS: dict[str, Callable[..., io.BufferedIOBase]] = {"bz2": bz2.open, "lz4": lz4.frame.open, "zstd": zstd.open}
 UNPACKING_ERRORS = (EOFError, OSError, RuntimeError, zstd.ZstdError)
 
 Message = tuple[int, bytes]  # receive time in ns, serialised message

@@ -1,0 +1,1 @@
+"""Public datasets, each with its own reference."""

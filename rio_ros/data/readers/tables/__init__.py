@@ -1,0 +1,1 @@
+"""Text tables: named columns, the output of ROS echo commands and phone exports."""
