@@ -1,0 +1,30 @@
+# The node's parameters at their defaults. Copy this file and pass it as params_file.
+/**:
+  ros__parameters:
+
+    # A shipped model's name or a model file.
+    model: "pedestrian"
+
+    # The fixed frame in which the pose is given.
+    odom_frame: "odom"
+
+    # The frame whose pose and twist are published, such as base_link. Empty: the IMU's own frame.
+    base_frame: ""
+
+    # The IMU's pose in base_frame as 'x y z roll pitch yaw', in m and rad, like a URDF origin.
+    # Empty: read from /tf_static.
+    mounting: ""
+
+    # Broadcast the pose on /tf. Leave it off if anything else gives the same frame a parent.
+    publish_tf: false
+
+    # Unit of the acceleration. One of auto, m/s2, g.
+    accel_unit: "auto"
+
+    # Unit of the angular velocity. One of auto, rad/s, deg/s.
+    gyro_unit: "auto"
+
+    # How the model adapts while it runs. causal: when it is unsure, affecting later outputs only.
+    # paper: as published, looking 6.4 s ahead, for recordings only. naive: on every batch. off:
+    # never. One of causal, naive, off. Can be set while running.
+    adaptation: "causal"

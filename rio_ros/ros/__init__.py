@@ -1,0 +1,1 @@
+"""The ROS 2 node: its parameters, messages, frames and diagnostics."""

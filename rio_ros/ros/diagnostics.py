@@ -1,0 +1,173 @@
+"""`/diagnostics`: what the node sees, and what to do when something is wrong."""
+
+import math
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+from statistics import median
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.node import Node
+
+from rio_ros.core.arrays import STEP_S
+from rio_ros.core.odometer import Odometer
+from rio_ros.ros.imu_input import ImuInput
+from rio_ros.ros.outputs import UNCERTAINTIES, Outputs
+from rio_ros.ros.silence import explain_silence
+
+OK, WARN, ERROR, STALE = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR, DiagnosticStatus.STALE
+SILENCE_S = 2.0  # without a message
+STALL_S = 5.0  # with messages but without a state; starting a track takes about one
+LINGER_S = 5.0  # a passing fault stays on show for this long
+LOG_AGAIN_S = 30.0
+LATE_S = 2 * STEP_S
+
+
+@dataclass
+class Finding:
+    level: bytes
+    message: str
+    values: dict[str, object] = field(default_factory=dict)
+
+
+class Diagnostics:
+    def __init__(self, node: Node, odometer: Odometer, imu: ImuInput, outputs: Outputs) -> None:
+        self._node, self._odometer, self._imu, self._outputs = node, odometer, imu, outputs
+        self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._reported = (time.monotonic(), time.process_time(), 0)  # with the CPU time and message count then
+        self._heard = self._stepped = time.monotonic()
+        self._state: np.void | None = None
+        self._refusal = ""
+        self._latencies_s: list[float] = []
+        self._counts: Counter[str] = Counter()
+        self._occurred: dict[str, float] = {}  # when each kind of notice, or a rollback, last happened
+        self._logged: dict[str, tuple[bytes, float]] = {}
+
+    def stepped(self, state: np.void) -> None:
+        """A state has just been published."""
+        self._latencies_s.append((time.time_ns() - self._imu.arrival_ns) * 1e-9)
+        self._stepped = time.monotonic()
+        if self._state is not None and state["rollbacks"] > self._state["rollbacks"]:
+            self._occurred["rollback"] = self._stepped
+        self._state, self._refusal = state, ""
+
+    def refused(self, reason: str) -> None:
+        """There is no odometry, for this reason, until the next state."""
+        self._refusal = reason
+
+    def publish(self) -> None:
+        now = (time.monotonic(), time.process_time(), self._imu.count)
+        elapsed_s, cpu_s, messages = (new - old for new, old in zip(now, self._reported, strict=True))
+        self._reported = now
+        if messages:
+            if now[0] - self._heard > SILENCE_S:
+                self._stepped = now[0]
+            self._heard = now[0]
+        self._read_notices()
+        findings = {
+            "input": self._input(messages / elapsed_s),
+            "estimate": self._estimate(),
+            "adaptation": self._adaptation(),
+            "frames": self._frames(),
+            "timing": self._timing(cpu_s / elapsed_s),
+        }
+        array = DiagnosticArray(status=[self._status(name, finding) for name, finding in findings.items()])
+        array.header.stamp = self._node.get_clock().now().to_msg()
+        self._publisher.publish(array)
+
+    def _input(self, rate: float) -> Finding:
+        report = self._odometer.report
+        values: dict[str, object] = {"topic": self._imu.topic, "rate (Hz)": rate, "messages": self._imu.count}
+        for kind, notice in report.notices.items():
+            values |= {kind: notice.message, f"{kind} count": report.counts[kind]}
+        if time.monotonic() - self._heard > SILENCE_S:
+            return Finding(ERROR, explain_silence(self._node, self._imu.topic), values)
+        if self._refusal:
+            return Finding(ERROR, self._refusal, values)
+        if time.monotonic() - self._stepped > STALL_S and rate:
+            message = "Messages arrive but none can be used. Run `rio doctor` on the topic to see why."
+            return Finding(ERROR, message, values)
+        warnings = [notice.message for kind, notice in report.notices.items() if notice.warning and self._lately(kind)]
+        if self._node.count_publishers(self._imu.topic) > 1:
+            warnings.append(f"Several nodes publish on {self._imu.topic}. Give each IMU its own topic and node.")
+        if warnings:
+            return Finding(WARN, " ".join(warnings), values)
+        return Finding(OK, "Receiving." if self._imu.count else "Waiting for the first message.", values)
+
+    def _estimate(self) -> Finding:
+        state = self._state
+        values: dict[str, object] = {"model": self._odometer.model.name, "states published": self._outputs.count}
+        if state is not None:
+            values |= {"track": state["track"], "at rest": state["at_rest"], "unfamiliar": state["unfamiliar"]}
+            values |= {f"{name} ({unit})": measure(state) for name, (unit, measure) in UNCERTAINTIES.items()}
+        if state is None or self._refusal or time.monotonic() - self._stepped > SILENCE_S:
+            return Finding(STALE, "No odometry is being published. See the input's status.", values)
+        if state["unfamiliar"]:
+            message = (
+                f"This motion is unfamiliar to the model {self._odometer.model.name!r}, so the track is unreliable. "
+                "Train a model for this platform with `rio train`, or set model to one that suits it."
+            )
+            return Finding(WARN, message, values)
+        return Finding(OK, "At rest." if state["at_rest"] else "Tracking.", values)
+
+    def _adaptation(self) -> Finding:
+        mode = self._odometer.settings.adaptation
+        values: dict[str, object] = {"mode": mode}
+        if self._state is not None:
+            values |= {name: self._state[name] for name in ("updates", "restores", "rollbacks", "loss")}
+            values["ensemble_variance (m^2/s^2)"] = self._state["ensemble_variance"]
+        if self._lately("rollback"):
+            message = "A bad update was undone. If this recurs, set adaptation to off or fine-tune with `rio train`."
+            return Finding(WARN, message, values)
+        return Finding(OK, f"Adaptation is {mode}.", values)
+
+    def _frames(self) -> Finding:
+        frames = self._outputs.frames
+        values: dict[str, object] = {"IMU frame": self._imu.frame, "published frame": frames.child}
+        conflict = frames.conflict()
+        return Finding(WARN, conflict, values) if conflict else Finding(OK, "No conflict.", values)
+
+    def _timing(self, load: float) -> Finding:
+        latencies_s, self._latencies_s = self._latencies_s or [math.nan], []
+        values: dict[str, object] = {
+            "median latency (ms)": 1e3 * median(latencies_s),
+            "longest latency (ms)": 1e3 * max(latencies_s),
+            "load (% of a core)": 100 * load,
+        }
+        clock = self._node.get_clock()
+        if clock.ros_time_is_active and not clock.now().nanoseconds:
+            message = "use_sim_time is set but nothing has come on /clock. Play the bag with --clock, or unset it."
+            return Finding(WARN, message, values)
+        if median(latencies_s) > LATE_S:
+            message = "The odometry is falling behind the IMU. Free a core, set adaptation to off or replay slower."
+            return Finding(WARN, message, values)
+        return Finding(OK, "Keeping up.", values)
+
+    def _read_notices(self) -> None:
+        report = self._odometer.report
+        for kind in report.counts - self._counts:
+            self._occurred[kind] = time.monotonic()
+            if kind not in self._counts and not report.notices[kind].warning:
+                self._node.get_logger().info(report.notices[kind].message)
+        self._counts = report.counts.copy()
+
+    def _lately(self, kind: str) -> bool:
+        return time.monotonic() - self._occurred.get(kind, -math.inf) < LINGER_S
+
+    def _status(self, name: str, finding: Finding) -> DiagnosticStatus:
+        level, when = self._logged.get(name, (OK, -math.inf))
+        is_news = finding.level > level or time.monotonic() - when > LOG_AGAIN_S
+        if finding.level in (WARN, ERROR) and is_news:
+            self._logged[name] = (finding.level, time.monotonic())
+            self._node.get_logger().warning(finding.message)
+        return DiagnosticStatus(
+            level=finding.level,
+            name=f"{self._node.get_fully_qualified_name().lstrip('/')}: {name}",
+            message=finding.message,
+            hardware_id=self._imu.topic,
+            values=[
+                KeyValue(key=key, value=f"{value:.4g}" if isinstance(value, float) else str(value))
+                for key, value in finding.values.items()
+            ],
+        )

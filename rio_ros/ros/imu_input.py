@@ -1,0 +1,79 @@
+"""The IMU topic: messages are stored as bytes, and decoded together once there are enough for a step."""
+
+import time
+from collections import deque
+from functools import cached_property
+
+from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import Imu
+
+from rio_ros.core.arrays import STEP_S
+from rio_ros.core.samples import Samples
+from rio_ros.ros.inbox import Inbox
+from rio_ros.ros.messages import decode_imu, frame_of, nanoseconds_of
+
+# Best effort hears every kind of publisher. The depth is Fast DDS's limit: 25 s at 200 Hz.
+IMU_QOS = QoSProfile(depth=5000, reliability=ReliabilityPolicy.BEST_EFFORT)
+LARGEST_BATCH = 500  # messages, so that services are answered during a backlog
+NAP_SHARE = 0.7  # of the expected wait; the rest allows for drivers that send in bursts
+SHORTEST_NAP_S = 0.001
+UNNAMED_FRAME = "imu_link"  # REP 145's default
+
+
+class ImuInput:
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._inbox = Inbox(node, Imu, "imu/data", IMU_QOS, raw=True)
+        self._ticks: deque[tuple[int, bytes]] = deque(maxlen=IMU_QOS.depth)
+        self._sim_time_ns = 0
+        self._stored: list[tuple[int, bytes]] = []
+        self._period_s = 0.0  # between arrivals
+        self.topic = self._inbox.topic
+        self.frame = ""  # of the latest batch
+        self.arrival_ns = 0  # system time at which the latest batch was complete
+        self.count = 0
+        if node.get_clock().ros_time_is_active:
+            self._clock.take()  # subscribes now, so that the first messages have a time too
+
+    @cached_property
+    def _clock(self) -> Inbox:
+        return Inbox(self._node, Clock, "/clock", IMU_QOS, raw=True)
+
+    def collect(self, wanted: int, patience_s: float) -> Samples | None:
+        """Return the next `wanted` samples or more as soon as they are here, or fewer when patience runs out."""
+        deadline = time.monotonic() + patience_s
+        napped = False
+        while True:
+            taken = self._inbox.take(LARGEST_BATCH)
+            self._stored += taken
+            missing, left_s = min(wanted, LARGEST_BATCH) - len(self._stored), deadline - time.monotonic()
+            if missing <= 0 or left_s <= 0:
+                return self._decode() if self._stored else None
+            # Waking costs more than taking, so sleep through the messages that cannot complete the step.
+            nap_s = NAP_SHARE * min((missing - 1) * self._period_s, STEP_S)
+            napped = nap_s > SHORTEST_NAP_S and (bool(taken) or not napped)
+            if napped:
+                time.sleep(nap_s)
+            else:
+                self._inbox.wait(left_s)
+
+    def _decode(self) -> Samples:
+        messages, self._stored = self._stored, []
+        arrival_ns, latest = messages[-1]
+        self._period_s = (arrival_ns - self.arrival_ns) * 1e-9 / len(messages)
+        self.arrival_ns = arrival_ns
+        self.count += len(messages)
+        self.frame = frame_of(latest).lstrip("/") or UNNAMED_FRAME
+        return decode_imu(self._on_sim_time(messages) if self._node.get_clock().ros_time_is_active else messages)
+
+    def _on_sim_time(self, messages: list[tuple[int, bytes]]) -> list[tuple[int, bytes]]:
+        """Replace each arrival by what /clock read then. The node's own clock is updated too seldom for that."""
+        self._ticks += self._clock.take()
+        received = []
+        for arrival_ns, message in messages:
+            while self._ticks and self._ticks[0][0] <= arrival_ns:
+                self._sim_time_ns = nanoseconds_of(self._ticks.popleft()[1])
+            received.append((self._sim_time_ns, message))
+        return received

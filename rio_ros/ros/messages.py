@@ -1,0 +1,98 @@
+"""Messages to and from their wire form (CDR), which costs far less than building rclpy's Python objects."""
+
+import struct
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from rio_ros.core.arrays import Array
+from rio_ros.core.samples import Samples
+from rio_ros.data.readers.bags import imu_messages
+from rio_ros.ros.base_motion import Motion
+
+LITTLE_ENDIAN_CDR = b"\x00\x01\x00\x00"  # alignment counts from the end of these four bytes
+
+
+def decode_imu(messages: list[tuple[int, bytes]]) -> Samples:
+    """Serialized `sensor_msgs/Imu` messages, as a raw subscription gives them, each after its receive time in ns."""
+    return imu_messages.decode(messages, ros1=False)
+
+
+def encode_imu(samples: Samples, frame: str) -> Iterator[bytes]:
+    values = np.zeros((len(samples), imu_messages.VALUES))
+    values[:, imu_messages.GYRO], values[:, imu_messages.ACCEL] = samples.gyro, samples.accel
+    values[:, imu_messages.ORIENTATION_FLAG] = -1
+    if samples.orientation is not None:
+        given = ~np.isnan(samples.orientation).all(axis=1)
+        values[given, imu_messages.ORIENTATION] = samples.orientation[given]
+        values[given, imu_messages.ORIENTATION_FLAG] = 0
+    if samples.disowned is not None:
+        values[samples.disowned, imu_messages.GYRO_FLAG] = values[samples.disowned, imu_messages.ACCEL_FLAG] = -1
+    for time, row in zip(samples.time.tolist(), values, strict=True):
+        yield LITTLE_ENDIAN_CDR + _with_doubles(_with_header(b"", time, frame), row)
+
+
+def frame_of(message: bytes) -> str:
+    """The `frame_id` of a serialized message that starts with a header."""
+    (length,) = struct.unpack_from("<I" if message[1] & 1 else ">I", message, 12)
+    return message[16 : 15 + length].decode(errors="replace")
+
+
+def nanoseconds_of(message: bytes) -> int:
+    """The time that a serialized message starts with: a header's stamp or a `rosgraph_msgs/Clock`."""
+    sec, nanosec = struct.unpack_from("<iI" if message[1] & 1 else ">iI", message, 4)
+    return int(sec * 10**9 + nanosec)
+
+
+def stamp_of(time: float) -> tuple[int, int]:
+    """Seconds as the `sec` and `nanosec` of a stamp."""
+    whole, fraction = divmod(time, 1)
+    return divmod(int(whole) * 10**9 + round(fraction * 1e9), 10**9)
+
+
+def encode_clock(time: float) -> bytes:
+    return LITTLE_ENDIAN_CDR + struct.pack("<iI", *stamp_of(time))
+
+
+def encode_odometry(motion: Motion, frame: str, child: str) -> bytes:
+    head = _with_text(_with_header(b"", motion.time, frame), child)
+    parts = (motion.pose, motion.pose_covariance, motion.twist, motion.twist_covariance)
+    return LITTLE_ENDIAN_CDR + _with_doubles(head, *parts)
+
+
+def encode_twist(time: float, twist: Array, covariance: Array, frame: str) -> bytes:
+    """A `geometry_msgs/TwistWithCovarianceStamped`."""
+    return LITTLE_ENDIAN_CDR + _with_doubles(_with_header(b"", time, frame), twist, covariance)
+
+
+def encode_transform(motion: Motion, frame: str, child: str) -> bytes:
+    """A `tf2_msgs/TFMessage` of one transform."""
+    head = _with_text(_with_header(struct.pack("<I", 1), motion.time, frame), child)
+    return LITTLE_ENDIAN_CDR + _with_doubles(head, motion.pose)
+
+
+def encode_path(motions: Sequence[Motion], frame: str) -> bytes:
+    head = _aligned(_with_header(b"", motions[-1].time, frame), 4) + struct.pack("<I", len(motions))
+    # A pose ends on a multiple of eight bytes, so each after the first can be laid out by itself.
+    heads = [head] + [b""] * (len(motions) - 1)
+    return LITTLE_ENDIAN_CDR + b"".join(
+        _with_doubles(_with_header(before, motion.time, frame), motion.pose)
+        for before, motion in zip(heads, motions, strict=True)
+    )
+
+
+def _aligned(body: bytes, size: int) -> bytes:
+    return body + bytes(-len(body) % size)
+
+
+def _with_text(body: bytes, text: str) -> bytes:
+    data = text.encode() + b"\0"
+    return _aligned(body, 4) + struct.pack("<I", len(data)) + data
+
+
+def _with_header(body: bytes, time: float, frame: str) -> bytes:
+    return _with_text(body + struct.pack("<iI", *stamp_of(time)), frame)
+
+
+def _with_doubles(body: bytes, *arrays: Array) -> bytes:
+    return _aligned(body, 8) + b"".join([array.astype("<f8", copy=False).tobytes() for array in arrays])

@@ -1,0 +1,74 @@
+"""The node: IMU messages into an `Odometer`, and its states out."""
+
+import gc
+import time
+from collections.abc import Callable
+
+from rclpy.clock import Clock, ClockType
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from std_srvs.srv import Trigger
+
+from rio_ros.core.errors import RioError
+from rio_ros.core.odometer import Odometer
+from rio_ros.core.samples import Samples
+from rio_ros.data.model_files import load_model
+from rio_ros.ros.diagnostics import Diagnostics
+from rio_ros.ros.imu_input import ImuInput
+from rio_ros.ros.inbox import serve_ready
+from rio_ros.ros.outputs import Outputs
+from rio_ros.ros.parameters import declare, on_change
+from rio_ros.ros.settings import SWITCHABLE, LiveSettings, NodeSettings
+
+SERVE_EVERY_S = 0.1  # services, parameters and timers wait about this long at most
+
+
+class RioNode(Node):
+    def __init__(self) -> None:
+        super().__init__("rio")
+        settings = declare(self, NodeSettings)
+        live_settings = declare(self, LiveSettings, SWITCHABLE)
+        self._odometer = Odometer(load_model(settings.model), live_settings)
+        self._outputs = Outputs(self, settings)
+        self._imu = ImuInput(self)
+        self._diagnostics = Diagnostics(self, self._odometer, self._imu, self._outputs)
+        on_change(self, live_settings, lambda changes: self._odometer.set_adaptation(changes["adaptation"]))
+        self.create_service(Trigger, "rio/reset", self._reset)
+        # A steady timer runs whether or not /clock does.
+        self.create_timer(1.0, self._every_second, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self.get_logger().info(f"Listening on {self._imu.topic} with the model {self._odometer.model.name}.")
+
+    def run(self, running: Callable[[], bool]) -> None:
+        """Use this in place of `rclpy.spin`. One thread does everything, and the IMU comes first."""
+        executor = SingleThreadedExecutor()
+        executor.add_node(self)
+        gc.freeze()  # a full collection of torch's objects would stall a step
+        served = 0.0
+        while running():
+            samples = self._imu.collect(self._odometer.samples_wanted, patience_s=SERVE_EVERY_S)
+            if samples is not None:
+                self._step(samples)
+            if time.monotonic() - served >= SERVE_EVERY_S:
+                served = time.monotonic()
+                serve_ready(executor)
+        executor.shutdown()
+
+    def _step(self, samples: Samples) -> None:
+        try:
+            states = self._odometer.push(samples)
+            if len(states):
+                self._outputs.publish(states, self._imu.frame)
+                self._diagnostics.stepped(states[-1])
+        except RioError as error:
+            self._diagnostics.refused(str(error))
+
+    def _every_second(self) -> None:
+        self._outputs.publish_path()
+        self._outputs.frames.look_for_rivals()
+        self._diagnostics.publish()
+
+    def _reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self._odometer.reset()
+        response.success, response.message = True, "The next IMU message starts a new track at the origin."
+        self.get_logger().info(response.message)
+        return response

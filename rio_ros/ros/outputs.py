@@ -1,0 +1,61 @@
+"""Everything that is published from the states."""
+
+import numpy as np
+from geometry_msgs.msg import TwistWithCovarianceStamped
+from nav_msgs.msg import Odometry, Path
+from rclpy.node import Node
+from std_msgs.msg import Float64
+
+from rio_ros.core.arrays import Array
+from rio_ros.ros.base_motion import Base
+from rio_ros.ros.frames import Frames
+from rio_ros.ros.fusion import filter_covariance
+from rio_ros.ros.messages import encode_odometry, encode_path, encode_twist
+from rio_ros.ros.settings import NodeSettings
+from rio_ros.ros.trail import Trail
+
+DEPTH = 1000  # reliable; enough for a subscriber that stalls during a fast replay
+
+# The numbers under rio/uncertainty/ and in the diagnostics: each topic's unit, and how a state gives it.
+UNCERTAINTIES = {
+    "position": ("m", lambda state: np.sqrt(np.trace(state["position_covariance"][:2, :2]))),
+    "velocity": ("m/s", lambda state: np.sqrt(np.trace(state["velocity_covariance"][:2, :2]))),
+    "heading": ("rad", lambda state: np.sqrt(state["orientation_variance"][2])),
+    "ensemble_variance": ("m^2/s^2", lambda state: state["ensemble_variance"]),
+}
+
+
+class Outputs:
+    def __init__(self, node: Node, settings: NodeSettings) -> None:
+        self.frames = Frames(node, settings)
+        self._odom_frame = settings.odom_frame
+        self._base = Base()
+        self._trail = Trail()
+        self._odometry = node.create_publisher(Odometry, "rio/odom", DEPTH)
+        self._twist = node.create_publisher(TwistWithCovarianceStamped, "rio/twist", DEPTH)
+        self._path = node.create_publisher(Path, "rio/path", 1)
+        self._numbers = {name: node.create_publisher(Float64, f"rio/uncertainty/{name}", 100) for name in UNCERTAINTIES}
+        self._path_is_new = False
+        self.count = 0
+
+    def publish(self, states: Array, imu_frame: str) -> None:
+        """Raises RioError while the IMU's mounting on the base is unknown."""
+        self._base.mount(self.frames.mounting(imu_frame))
+        for state in states:
+            motion = self._base.motion(state)
+            self._odometry.publish(encode_odometry(motion, self._odom_frame, self.frames.child))
+            self.frames.broadcast(motion)
+            self._trail.add(motion)
+            if self._twist.get_subscription_count():
+                covariance = filter_covariance(motion.twist_covariance)
+                self._twist.publish(encode_twist(motion.time, motion.twist, covariance, self.frames.child))
+            for name, publisher in self._numbers.items():
+                if publisher.get_subscription_count():
+                    publisher.publish(Float64(data=float(UNCERTAINTIES[name][1](state))))
+        self.count += len(states)
+        self._path_is_new = True
+
+    def publish_path(self) -> None:
+        if self._path_is_new and self._path.get_subscription_count():
+            self._path.publish(encode_path(self._trail.motions(), self._odom_frame))
+            self._path_is_new = False

@@ -1,0 +1,41 @@
+"""Play a recording into the node, record what comes out and score it."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from rosbags.rosbag2 import Writer
+
+from rio_ros.core.errors import RioError
+from rio_ros.data.atomic import staged
+from rio_ros.data.readers import read_recording
+from rio_ros.ros.player import Player
+from rio_ros.ros.recorder import Recorder
+
+
+def replay(running: Callable[[], bool]) -> int:
+    player = Player(running)
+    settings, say = player.settings, player.get_logger().info
+    out = Path(settings.out or time.strftime("rio-replay-%Y%m%d-%H%M%S")).expanduser().absolute()
+    track = out / "odometry"
+    if track.exists():
+        raise RioError(f"{track} holds an earlier replay. Remove it, or set out to another folder.")
+    with staged(track) as draft, Writer(draft, version=8) as writer:
+        recorder = Recorder(player, writer)
+        player.play(recorder)
+        if not recorder.count:
+            raise RioError("The node published no odometry, so nothing was recorded. Its log says why.")
+    say(f"Recorded {recorder.count} odometry messages in {track}.")
+
+    topic = settings.topic or None
+    if not running() or player.passes > 1:
+        say("Not scored: only one unbroken pass can be.")
+    elif not settings.reference and read_recording(player.path, topic=topic, reference="auto").reference is None:
+        say("Not scored: the recording has no reference. Set reference to score against a TUM file.")
+    else:
+        options = {"track": track, "out": out, "topic": topic, "reference": settings.reference}
+        arguments = [f"--{name}={value}" for name, value in options.items() if value]
+        return subprocess.call([sys.executable, "-m", "rio_ros", "eval", str(player.path.absolute()), *arguments])
+    return 0

@@ -1,0 +1,61 @@
+"""What a user can set on the node and on the replay, beside the odometer's own `Settings`."""
+
+from dataclasses import dataclass
+
+from rio_ros.core.declarations import Declared, setting
+from rio_ros.core.errors import RioError
+from rio_ros.core.settings import DEFAULT_MODEL, LOOKS_AHEAD, Settings
+
+SWITCHABLE = ("adaptation",)  # the parameters that can be set while the node runs
+REPLAY_SWITCHABLE = ("rate", "start", "paused", "loop")
+
+
+@dataclass(frozen=True)
+class LiveSettings(Settings):
+    """The odometer's settings, less what cannot run live."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.adaptation in LOOKS_AHEAD:
+            raise RioError(
+                f"adaptation cannot be {self.adaptation!r} in the node: that mode looks ahead, so it would hold the "
+                "odometry back by seconds. Choose causal, or use it on a recording with `rio run`."
+            )
+
+
+@dataclass(frozen=True)
+class NodeSettings(Declared):
+    model: str = setting(DEFAULT_MODEL, "A shipped model's name or a model file.")
+    odom_frame: str = setting("odom", "The fixed frame in which the pose is given.")
+    base_frame: str = setting(
+        "", "The frame whose pose and twist are published, such as base_link. Empty: the IMU's own frame."
+    )
+    mounting: str = setting(
+        "",
+        "The IMU's pose in base_frame as 'x y z roll pitch yaw', in m and rad, like a URDF origin. "
+        "Empty: read from /tf_static.",
+    )
+    publish_tf: bool = setting(
+        False, "Broadcast the pose on /tf. Leave it off if anything else gives the same frame a parent."
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.odom_frame or self.odom_frame == self.base_frame:
+            raise RioError("odom_frame must be a frame of its own, other than base_frame. The usual name is odom.")
+        if self.odom_frame.startswith("/") or self.base_frame.startswith("/"):
+            raise RioError("odom_frame and base_frame cannot start with '/', which tf2 refuses. Leave it out.")
+        if self.mounting and not self.base_frame:
+            raise RioError("mounting is the IMU's pose in base_frame, which is empty. Set base_frame too.")
+
+
+@dataclass(frozen=True)
+class ReplaySettings(Declared):
+    bag: str = setting("", "The recording: anything that `rio run` reads.")
+    topic: str = setting("", "The IMU topic, for bags that have several.")
+    reference: str = setting("", "What to score against, as for `rio eval`. Empty: the recording's own, if it has one.")
+    out: str = setting("", "A folder for the recorded odometry and the report. Empty: a new rio-replay-<time>.")
+    rate: float = setting(1.0, "Playback speed, as a multiple of real time.", limits=(0.01, 100))
+    start: float = setting(0.0, "Where to play from, in s from the beginning. Setting it seeks.", limits=(0, 1e6))
+    paused: bool = setting(False, "Hold the playback and its clock.")
+    loop: bool = setting(False, "Play again at the end, until interrupted.")
