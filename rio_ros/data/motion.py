@@ -1,0 +1,71 @@
+"""The IMU's motion and a reference's in one form, so that they can be compared."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+from scipy.spatial.transform import Rotation
+
+from rio_ros.core import tokens as rows
+from rio_ros.core.arrays import SAMPLE_RATE, STEP_S, Array
+from rio_ros.core.hacf import Steps
+from rio_ros.data.recording import Reference
+
+LONGEST_PAUSE_S = 120.0  # only the fullest stretch between longer pauses is used: stamps can leap years
+SLOWEST_S = 2.0  # slower changes of acceleration are lost in the IMU's tilt
+
+
+@dataclass(frozen=True)
+class Motion:
+    """On an even 20 Hz grid, in a level frame with its own yaw."""
+
+    time: Array  # (T,) s
+    accel: Array  # (T, 3) m/s², without gravity
+    turn_rate: Array | None  # (T,) rad/s about the vertical
+    spacing_s: float  # between the points that it was made from
+    speed: float = 0.0  # m/s, the mean, where it is known
+
+
+def imu_motion(steps: Steps) -> Motion:
+    steps = steps[fullest_stretch(steps.time)]
+    middles = steps.time - (STEP_S - 1 / SAMPLE_RATE) / 2  # of the samples that each step averages
+    time = _grid(middles)
+    accel, gyro = (resampled(time, middles, steps.tokens[:, part].mean(axis=1)) for part in (rows.ACCEL, rows.GYRO))
+    return Motion(time, accel, gyro[:, 2], STEP_S)
+
+
+def reference_motion(reference: Reference) -> Motion:
+    kept = fullest_stretch(reference.time)
+    stamps = reference.time[kept]
+    time = _grid(stamps)
+    velocity = np.gradient(resampled(time, stamps, reference.position[kept]), STEP_S, axis=0)
+    turn_rate = None
+    if reference.orientation is not None:
+        attitude = Rotation.from_quat(reference.orientation[kept])
+        heading = np.r_[0, (attitude[1:] * attitude[:-1].inv()).as_rotvec()[:, 2].cumsum()]
+        turn_rate = np.gradient(np.interp(time, stamps, heading), STEP_S)
+    spacing_s, speed = np.median(np.diff(stamps)), np.linalg.norm(velocity, axis=1).mean()
+    return Motion(time, np.gradient(velocity, STEP_S, axis=0), turn_rate, float(spacing_s), float(speed))
+
+
+def band(values: Array, smoothing_s: float) -> Array:
+    """Rows at 20 Hz without their jitter and their drift, and without delay."""
+    smooth = gaussian_filter1d(values, smoothing_s / STEP_S, axis=0)
+    return smooth - gaussian_filter1d(smooth, SLOWEST_S / STEP_S, axis=0)
+
+
+def resampled(at: Array, time: Array, values: Array) -> Array:
+    """(N, C) values interpolated linearly, and held beyond their ends."""
+    return np.stack([np.interp(at, time, column) for column in values.T], axis=1)
+
+
+def fullest_stretch(time: Array) -> slice:
+    """The most stamps in a row that neither go back nor pause for long."""
+    steps = np.diff(time)
+    edges = np.r_[0, 1 + np.flatnonzero((steps <= 0) | (steps > LONGEST_PAUSE_S)), len(time)]
+    best = np.diff(edges).argmax()
+    return slice(edges[best], edges[best + 1])
+
+
+def _grid(time: Array) -> Array:
+    return time[0] + STEP_S * np.arange(max(2, 1 + int((time[-1] - time[0]) / STEP_S)))
