@@ -8,12 +8,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import EllipseCollection
 from matplotlib.figure import Figure
+from scipy.ndimage import uniform_filter1d
 
 from rio_ros.core.arrays import Array
 from rio_ros.data.atomic import staged
 from rio_ros.data.recording import Reference
 from rio_ros.evaluation.alignment import Alignment
-from rio_ros.evaluation.comparison import Comparison, compare
+from rio_ros.evaluation.comparison import RATE, Comparison, compare
 from rio_ros.evaluation.metrics import CHI2_95
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")  # distinct to colour-blind eyes
@@ -45,7 +46,7 @@ def comparison_picture(tracks: Sequence[tuple[Comparison, Alignment]]) -> bytes:
     grid = figure.add_gridspec(
         4, 2, height_ratios=(4.2, 1.7, 1.2, 0.3 + 0.15 * len(tracks)), left=0.08, right=0.98, top=0.96, bottom=0.06
     )
-    grid.update(hspace=0.5, wspace=0.18)
+    grid.update(hspace=0.58, wspace=0.18)
     scored = figure.add_subplot(grid[0, 0], title="Aligned as scored")
     started = figure.add_subplot(grid[0, 1], title="Aligned at the start, with 95 % ellipses")
     error = figure.add_subplot(grid[1, :], ylabel="m")
@@ -107,7 +108,7 @@ def _draw_track(axes: Axes, pair: Comparison, alignment: Alignment, shade: str, 
     centres, radius = np.c_[points[rows].real, points[rows].imag], np.sqrt(CHI2_95)
     turned = np.degrees(angle + np.angle(alignment.factor))
     shapes = EllipseCollection(2 * radius * long, 2 * radius * short, turned, units="xy", offsets=centres)
-    shapes.set(offset_transform=axes.transData, facecolor=f"{shade}14", edgecolor=f"{shade}80")
+    shapes.set(offset_transform=axes.transData, facecolor=f"{shade}0c", edgecolor=f"{shade}80")
     axes.add_collection(shapes, autolim=False)
     axes.plot(*centres.T, ".", color=shade)
     axes.update_datalim(np.r_[centres - radius * long[:, None], centres + radius * long[:, None]])
@@ -120,10 +121,11 @@ def _draw_errors(error: Axes, spread: Axes, pair: Comparison, origin: float, sha
     draw(error, np.where(pair.usable, np.abs(pair.from_start()(pair.estimate) - pair.reference), np.nan), "-")
     if pair.has("position_covariance"):
         draw(error, np.sqrt(CHI2_95) * _ellipse_shapes(pair, "position_covariance")[0], "--")
+    second = 1 if pair.waypoints else RATE  # these flicker with each step
     if pair.has("velocity_covariance"):
-        draw(spread, _ellipse_shapes(pair, "velocity_covariance")[0], "-")
+        draw(spread, uniform_filter1d(_ellipse_shapes(pair, "velocity_covariance")[0], second), "-")
     if pair.has("ensemble_variance"):
-        draw(spread, np.sqrt(pair.sampled(pair.states["ensemble_variance"])), ":")
+        draw(spread, uniform_filter1d(np.sqrt(pair.sampled(pair.states["ensemble_variance"])), second), ":")
 
 
 def _draw_events(axes: Axes, pair: Comparison, origin: float, row: int) -> None:

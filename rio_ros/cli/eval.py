@@ -1,0 +1,84 @@
+"""Score models and tracks against a reference: a table, DIR/metrics.json, DIR/report.html and TUM files."""
+
+import argparse
+import sys
+from dataclasses import fields
+from pathlib import Path
+
+from rio_ros.cli.options import add_settings, add_topic, settings_from
+from rio_ros.core.settings import DEFAULT_MODEL, Settings
+from rio_ros.data.splits import SPLITS, expand_inputs
+from rio_ros.evaluation.settings import ScoreSettings
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    adaptation = next(declared for declared in fields(Settings) if declared.name == "adaptation")
+    add = parser.add_argument
+    add("inputs", nargs="+", type=Path, metavar="INPUT", help="A recording, a dataset's root or a folder of .npz.")
+    add("--out", required=True, type=Path, metavar="DIR", help="The folder for the results.")
+    add(
+        "--reference",
+        default="auto",
+        metavar="SOURCE",
+        help="A topic, a tf child frame or a TUM file. Default: the only one that the input holds.",
+    )
+    add(
+        "--model",
+        action="append",
+        help=f"A shipped model's name or a model file. Repeat it to compare. Default: {DEFAULT_MODEL}, "
+        "or none if only tracks are given.",
+    )
+    add(
+        "--adaptation",
+        action="append",
+        choices=adaptation.metadata["choices"],
+        help=f"{adaptation.metadata['description']} Repeat it to compare. Default: {adaptation.default}.",
+    )
+    add(
+        "--track",
+        action="append",
+        default=[],
+        type=Path,
+        help="A finished track: a TUM file, a CSV from rio run, a bag with Odometry, "
+        "or a folder of files named after the inputs. Repeat it to compare.",
+    )
+    add("--track-topic", metavar="TOPIC", help="The Odometry topic in a --track bag. Default: rio/odom.")
+    add("--split", default="test", choices=SPLITS, help="The part of a dataset to score. Default: %(default)s.")
+    add_topic(parser)
+    add_settings(parser, ScoreSettings)
+    add_settings(parser, Settings, skip=["adaptation"])
+
+
+def run(args: argparse.Namespace) -> int:
+    from tqdm import tqdm
+
+    from rio_ros.cli.workers import map_inputs
+    from rio_ros.evaluation.contenders import line_up
+    from rio_ros.evaluation.evaluator import Evaluator
+    from rio_ros.evaluation.report import PAGE, scores_by_name, write_report
+    from rio_ros.evaluation.summary import mean_rows, text_table
+
+    inputs = expand_inputs(args.inputs, args.split)
+    settings = settings_from(args, Settings, adaptation=Settings.adaptation)
+    models = args.model or ([DEFAULT_MODEL] if args.adaptation or not args.track else [])
+    contenders = line_up(models, args.adaptation or [settings.adaptation], args.track, args.track_topic)
+    evaluator = Evaluator(
+        contenders, args.out, args.topic, args.reference, settings, settings_from(args, ScoreSettings)
+    )
+    evaluator.check(inputs)
+
+    results = []
+    for result in map_inputs(evaluator, inputs):
+        results.append(result)
+        for note in result.notes:
+            tqdm.write(f"{result.name}: {note}", file=sys.stderr)
+        if result.refusal:
+            tqdm.write(f"rio: {result.refusal}", file=sys.stderr)
+    scores = scores_by_name(results)
+    if scores:
+        write_report(evaluator, results)
+        print(text_table([*scores.items(), *mean_rows(scores)]))
+        print(f"\n{evaluator.scoring.statement}\nReport: {args.out / PAGE}")
+    if len(scores) < len(inputs) and len(inputs) > 1:
+        print(f"rio: {len(inputs) - len(scores)} of {len(inputs)} inputs were not scored.", file=sys.stderr)
+    return 0 if len(scores) == len(inputs) else 1
