@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rio_ros.core.checking.evidence import judge
+from rio_ros.core.checking.evidence import Verdict, judge
 from rio_ros.core.checking.opening import OPENING_S
 from rio_ros.core.checking.order import GAP_S, Order
 from rio_ros.core.checking.orientation import Orientation
@@ -104,7 +104,7 @@ class Checker:
         return segments
 
     def _error(self, refusal: Refusal) -> RioError:
-        more = judge(refusal.samples, self._settings, None).faults if refusal.samples else []
+        more = judge(refusal.samples, self._settings, Verdict()).faults if refusal.samples else []
         return RioError(" ".join(filter(None, [*refusal.causes, *more, self._stamps.fault])))
 
     def _own_copy(self, samples: Samples) -> Samples:

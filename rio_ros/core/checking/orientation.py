@@ -12,7 +12,7 @@ from rio_ros.core.rotations import to_matrix
 from rio_ros.core.samples import Samples
 
 MOST_TILT = np.radians(25)  # one second's mean acceleration leans this far when a car brakes hard
-TURN_SLACK = 0.25  # rad in a second, for gyro bias and the driver's own corrections
+TURN_SLACK = 0.12  # rad in a second, for gyro bias and the driver's own corrections
 
 FAULTS = {
     "unset": "is identity, zero or not of unit length",
@@ -37,8 +37,9 @@ def upward(samples: Samples) -> Array:
     return to_matrix(_normalised(samples))[:, 2]
 
 
-def follows_gyro(samples: Samples) -> bool:
-    return len(samples) < BINS or bool(_compare(samples, len(samples) // BINS * BINS)[1][0])
+def follows_gyro(samples: Samples, gyro_scale: float) -> bool:
+    size = len(samples) // BINS * BINS
+    return not size or bool(_compare(replace(samples, gyro=samples.gyro * gyro_scale), size)[1][0])
 
 
 def _normalised(samples: Samples, rows: slice = slice(None)) -> Array:
@@ -90,23 +91,19 @@ class Orientation:
 
     def _examine(self, whole: Samples, size: int) -> Array:
         """Which blocks vouch for the quaternion. None does after one that disproves it."""
-        given = whole.orientation if whole.orientation is not None else _normalised(whole)
-        usable = is_set(given)
-        complete = usable.reshape(-1, size).all(1)
-        if not complete.all():
-            # Identity is also the true attitude of a simulation that has not yet moved.
-            moved = length(whole.gyro).reshape(-1, size).mean(1) > 0.1
-            unset = ~(usable | np.isnan(given[:, 0])).reshape(-1, size).any(1) & moved
-        else:
-            unset = ~complete
-        tilt, follows = _compare(replace(whole, orientation=given), size) if complete.any() else (0.0 * unset, unset)
-        wrong = unset | (complete & ~((tilt < MOST_TILT) & follows))
-        if wrong.any():
-            first = int(wrong.argmax())
+        quaternions = whole.orientation if whole.orientation is not None else _normalised(whole)
+        usable = is_set(quaternions).reshape(-1, size)
+        complete: Array = np.asarray(usable.all(1))
+        # Identity is also the true attitude of a simulation that has not yet moved.
+        moved = length(whole.gyro).reshape(-1, size).mean(1) > 0.05
+        unset = moved & ~(usable | np.isnan(quaternions[:, 0]).reshape(-1, size)).any(1)
+        tilt, follows = _compare(whole, size)
+        wrong = np.flatnonzero(unset | (complete & ~((tilt < MOST_TILT) & follows)))
+        if len(wrong):
+            first = wrong[0]
             kind = "turn" if tilt[first] < MOST_TILT else "inverted" if tilt[first] > np.pi - MOST_TILT else "tilt"
-            kind = "unset" if unset[first] else kind
-            message = f"The driver's quaternion is ignored, because it {FAULTS[kind]}."
+            message = f"The driver's quaternion is ignored, because it {FAULTS['unset' if unset[first] else kind]}."
             self._report.say("orientation", message, warning=kind == "inverted")
             self._disproved = True
             complete[first:] = False
-        return np.asarray(complete)
+        return complete

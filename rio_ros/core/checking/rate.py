@@ -9,11 +9,13 @@ LOWEST_HZ, HIGHEST_HZ = 20, 2000
 TOLERANCE = 0.1  # clocks are off, and one second measures a rate only roughly
 AMPLE_HZ = 50  # below it, footfalls are no longer resolved
 CROWDED = 0.4  # of the mean step: samples closer than this came in one burst
+BURST_STEP_S = 0.008  # a longer step is a true one, even among lost samples
 
 
 def is_bursty(time: Array) -> bool:
     steps = time[1:] - time[:-1]
-    return bool(np.count_nonzero(steps <= CROWDED * (time[-1] - time[0]) / len(steps)) > 0.2 * len(steps))
+    crowded = steps <= min(CROWDED * (time[-1] - time[0]) / len(steps), BURST_STEP_S)
+    return bool(np.count_nonzero(crowded) > 0.2 * len(steps))
 
 
 def measure_rate(time: Array) -> float:
