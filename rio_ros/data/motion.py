@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
 from rio_ros.core import tokens as rows
@@ -12,7 +11,6 @@ from rio_ros.core.hacf import Steps
 from rio_ros.data.recording import Reference
 
 LONGEST_PAUSE_S = 120.0  # only the fullest stretch between longer pauses is used: stamps can leap years
-SLOWEST_S = 2.0  # slower changes of acceleration are lost in the IMU's tilt
 
 
 @dataclass(frozen=True)
@@ -46,12 +44,6 @@ def reference_motion(reference: Reference) -> Motion:
         turn_rate = np.gradient(np.interp(time, stamps, heading), STEP_S)
     spacing_s, speed = np.median(np.diff(stamps)), np.linalg.norm(velocity, axis=1).mean()
     return Motion(time, np.gradient(velocity, STEP_S, axis=0), turn_rate, float(spacing_s), float(speed))
-
-
-def band(values: Array, smoothing_s: float) -> Array:
-    """Rows at 20 Hz without their jitter and their drift, and without delay."""
-    smooth = gaussian_filter1d(values, smoothing_s / STEP_S, axis=0)
-    return smooth - gaussian_filter1d(smooth, SLOWEST_S / STEP_S, axis=0)
 
 
 def resampled(at: Array, time: Array, values: Array) -> Array:

@@ -4,18 +4,22 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 from scipy.signal import find_peaks, oaconvolve
+from scipy.signal.windows import tukey
 
 from rio_ros.core.arrays import STEP_RATE, STEP_S, Array
-from rio_ros.data.motion import Motion, band
+from rio_ros.data.motion import Motion
 
 BLOCK = 20 * STEP_RATE  # steps over which the yaw between the two frames counts as constant
 MAX_BLOCKS = 40  # spread over the recording, which keeps the search linear in its length
 MIN_STEPS = 10 * STEP_RATE
+SLOWEST_S = 2.0  # slower changes of acceleration are lost in the IMU's tilt
+EDGE = 2 * STEP_RATE  # steps dropped at each end, or signals that merely start and stop together would look alike
 MIN_CORRELATION = 0.7
 RIVAL_MISFIT = 2.0  # any other peak must leave this many times as much of the motion unexplained
-STAMPED_MISFIT = 1.25  # and the stamps as they are, this many times, before they are corrected
-MIN_OFFSET_S = 0.002
+RIVAL_MARGIN = 0.03  # and this share more, which the filters' edges alone cannot give
+STAMPED_MISFIT = 1.25  # how much worse the stamps as they are must fit before they are corrected
 LEVER_ARM_M = 1.0  # a delay worth less travel than this could be a lever arm instead
 PARTS = np.array([[1, 0], [1j, 0], [0, 1]])  # x, y, z to a planar and a vertical part
 VERTICAL = np.array([0, 1])
@@ -31,23 +35,19 @@ def find_clock_offset(imu: Motion, reference: Motion) -> ClockOffset | None:
     """The offset, of any size, that the data proves. None if the motion is too plain, repetitive or noisy."""
     if min(len(imu.time), len(reference.time)) < MIN_STEPS:
         return None
+    as_stamped = (imu.time[-1] - reference.time[0]) / STEP_S - 2 * EDGE  # the place that needs no offset
     for cue, ours, theirs in _cues(imu, reference):
         correlation = _correlation(ours, theirs)
-        offsets = imu.time[-1] - reference.time[0] - STEP_S * np.arange(len(correlation))
-        if (peak := _only_peak(correlation)) is None:
+        if (place := _only_peak(correlation)) is None:
             continue
-        shift, best = _vertex(correlation[peak - 1 : peak + 2])
-        seconds = float(offsets[peak] - STEP_S * shift)
-        if abs(seconds) < STEP_S:
-            stamped = float(np.polyval(_parabola(correlation[peak - 1 : peak + 2]), offsets[peak] / STEP_S))
-        else:
-            stamped = np.interp(0, offsets[::-1], correlation[::-1], left=0, right=0)
-        needed = abs(seconds) >= MIN_OFFSET_S and _misfit(stamped) > STAMPED_MISFIT * _misfit(best)
+        seconds, best = float(as_stamped - place) * STEP_S, _height(correlation, place)
+        needed = _misfit(_height(correlation, as_stamped)) > STAMPED_MISFIT * _misfit(best)
         if needed and cue == "acceleration" and abs(seconds) * reference.speed < LEVER_ARM_M:
             # In a turn, a reference that sits behind the IMU looks late. Only a bounce tells the two apart.
             bounce = _correlation(ours * VERTICAL, theirs * VERTICAL)
-            needed = _misfit(np.interp(0, offsets[::-1], bounce[::-1])) > STAMPED_MISFIT * _misfit(bounce[peak])
-        return ClockOffset(seconds if needed else 0.0, min(best, 1.0), cue)
+            shifted, stamped = _height(bounce, place), _height(bounce, as_stamped)
+            needed = shifted >= MIN_CORRELATION and _misfit(shifted) < STAMPED_MISFIT * _misfit(stamped)
+        return ClockOffset(seconds if needed else 0.0, best, cue)
     return None
 
 
@@ -61,10 +61,17 @@ def _cues(imu: Motion, reference: Motion) -> Iterator[tuple[str, Array, Array]]:
 
 
 def _prepared(ours: Array, theirs: Array, smoothing_s: float) -> tuple[Array, Array]:
-    ours, theirs = band(ours, smoothing_s), band(theirs, smoothing_s)
+    ours, theirs = _band(ours, smoothing_s), _band(theirs, smoothing_s)
     # A glitch of the reference must not outweigh everything else.
     limit = np.abs(ours).max() + 1e-9
     return ours, theirs / np.maximum(1, np.abs(theirs) / limit)
+
+
+def _band(values: Array, smoothing_s: float) -> Array:
+    """Without jitter, drift or delay, and `EDGE` rows shorter at each end."""
+    faded = (values - values.mean(axis=0)) * tukey(len(values), 2 * EDGE / len(values))[:, None]
+    smooth = gaussian_filter1d(faded, smoothing_s / STEP_S, axis=0)
+    return (smooth - gaussian_filter1d(smooth, SLOWEST_S / STEP_S, axis=0))[EDGE:-EDGE]
 
 
 def _correlation(short: Array, long: Array) -> Array:
@@ -90,27 +97,27 @@ def _correlation(short: Array, long: Array) -> Array:
 
 def _misfit(correlation: float) -> float:
     """The share of the motion that is left unexplained, with a floor for rounding and resampling."""
-    return 1.001 - float(np.clip(correlation, 0, 1)) ** 2
+    return 1.002 - correlation**2
 
 
-def _only_peak(correlation: Array) -> int | None:
+def _only_peak(correlation: Array) -> float | None:
+    """Where the correlation peaks, between its samples, if it is high there and nowhere else comes close."""
     peaks = find_peaks(correlation, height=0)[0]
     if not len(peaks):
         return None
-    *others, best = peaks[np.argsort(correlation[peaks])]
-    rival = _vertex(correlation[others[-1] - 1 : others[-1] + 2])[1] if others else 0.0
-    height = _vertex(correlation[best - 1 : best + 2])[1]
-    at_edge = not correlation[best - 1 : best + 2].all()
-    proven = not at_edge and height >= MIN_CORRELATION and _misfit(rival) > RIVAL_MISFIT * _misfit(height)
-    return int(best) if proven else None
+    before, middle, after = (correlation[peaks + step] for step in (-1, 0, 1))
+    cut_off = (before == 0) | (after == 0)  # the true peak may lie where the overlap is too small
+    places = peaks + np.where(cut_off, 0, (after - before) / np.maximum(2 * (2 * middle - before - after), 1e-12))
+    *others, best = np.argsort(middle + (after - before) * (places - peaks) / 4)
+    height, rival = _height(correlation, places[best]), _height(correlation, places[others[-1]]) if others else 0.0
+    alone = _misfit(rival) > RIVAL_MISFIT * _misfit(height) + RIVAL_MARGIN
+    return float(places[best]) if alone and height >= MIN_CORRELATION and not cut_off[best] else None
 
 
-def _parabola(three: Array) -> Array:
-    return np.polyfit([-1, 0, 1], three, 2)
-
-
-def _vertex(three: Array) -> tuple[float, float]:
-    """Where the peak between three neighbours lies, in steps from the middle one, and its height."""
-    a, b, c = _parabola(three)
-    shift = -b / (2 * a) if a < 0 and three.all() else 0.0
-    return float(shift), float(c + b * shift / 2)
+def _height(correlation: Array, place: float) -> float:
+    """From 0 to 1, by a parabola through the three nearest samples."""
+    nearest = round(place)
+    if not 0 < nearest < len(correlation) - 1:
+        return 0.0
+    parabola = np.polyfit([-1, 0, 1], correlation[nearest - 1 : nearest + 2], 2)
+    return float(np.clip(np.polyval(parabola, place - nearest), 0, 1))

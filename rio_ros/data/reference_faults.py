@@ -14,8 +14,9 @@ from rio_ros.data.recording import Reference
 FARTHEST_M = 1e8  # beyond any frame on Earth
 DROPOUT_S = 0.5  # and at least three times the usual spacing
 JUMP_M_S = 1.5  # beyond the velocity of the second around it, on top of the reference's own noise
+SWERVE_M_S2 = 3.0  # what real motion adds to that between the points of a slow reference
 LASTING_M = 0.3  # a jump that leaves more than this behind has moved the reference's frame
-MARGIN = 2  # steps masked on each side of a jump
+MARGIN_S = 0.1
 
 
 class Mended(NamedTuple):
@@ -50,7 +51,7 @@ def mend(reference: Reference) -> Mended:
             last = min(piece[-1], np.searchsorted(reference.time, end))
             glitched[first + 1 : last] = True
             jumps.append((first, last, np.linalg.norm(excess)))
-            if np.linalg.norm(excess) > LASTING_M:
+            if np.linalg.norm(excess) > LASTING_M + SWERVE_M_S2 * spacing**2:
                 carried[last] += excess
 
     broken = dropouts.copy()  # one for each step between rows
@@ -89,9 +90,14 @@ def _jumps(time: Array, position: Array, step_s: float) -> list[tuple[float, flo
         return []
     velocity = np.diff(resampled(edges, time, position), axis=0) / step_s
     neighbours = 1 + 2 * max(3, round(0.5 / step_s))
-    excess = velocity - median_filter(velocity, (neighbours, 1), mode="mirror")
-    surprise = np.linalg.norm(excess, axis=1)
-    surprise[-1] *= np.dot(excess[-1], velocity[-1]) > 0  # the last step is cut short, so it may well be slow
-    found = binary_dilation(surprise > JUMP_M_S + 3 * np.median(surprise), iterations=MARGIN)
+    deviation = velocity - median_filter(velocity, (neighbours, 1), mode="mirror")
+    surprise = np.linalg.norm(deviation, axis=1)
+    surprise[-1] *= deviation[-1] @ velocity[-1] > 0  # the last step is cut short, so it may well be slow
+    found = surprise > JUMP_M_S + SWERVE_M_S2 * (step_s - STEP_S) + 3 * np.median(surprise)
+    # A jump can spill into the steps beside it.
+    found = binary_dilation(found, iterations=max(1, round(MARGIN_S / step_s)))
+    if found.all():
+        return []
+    excess = (velocity - resampled(edges[1:], edges[1:][~found], velocity[~found])) * step_s
     spans = np.flatnonzero(np.diff(found, prepend=False, append=False)).reshape(-1, 2)
-    return [(edges[first], edges[last], excess[first:last].sum(axis=0) * step_s) for first, last in spans]
+    return [(edges[first], edges[last], excess[first:last].sum(axis=0)) for first, last in spans]
