@@ -43,8 +43,10 @@ setup(
         *map(shared, ("models", "launch", "config")),
     ],
     install_requires=[
+        "backports.zstd; python_version < '3.14'",
         "h5py>=3.6",
         "jinja2>=3.0",
+        "lz4>=3.1",
         "matplotlib>=3.5",
         "numpy>=1.21",
         "rosbags>=0.11",
