@@ -15,7 +15,6 @@ from rio_ros.data.readers.tables.table import Table
 
 DATASET_FILES = (*euroc.TABLES, *ridi.TABLES, ronin.FILE, tlio.FILE)
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
-BAG_SUFFIXES = (".bag", ".mcap", ".db3", ".zstd", ".active")
 
 
 def pick(path: Path, topic: str | None, scratch: Callable[[], Path], notes: list[str]) -> Source:
@@ -24,6 +23,7 @@ def pick(path: Path, topic: str | None, scratch: Callable[[], Path], notes: list
             return npz.read(path)
         path = zips.unpack(path, scratch() / "zip")
     if parts := files.find_parts(path):
+        notes += [f"Skipped {part.name}, which is empty or damaged." for part in files.unreadable_parts(path)]
         bag = Bag(parts, scratch, notes)
         return Source(*imu.read(bag, topic), partial(references.read, bag))
     return _folder(path, notes) if path.is_dir() else _file(path, notes)
@@ -35,7 +35,7 @@ def _file(path: Path, notes: list[str]) -> Source:
         return ronin.read(path)
     if start.startswith(tlio.MAGIC):
         return tlio.read(path, notes)
-    if path.suffix.lower() in (*BAG_SUFFIXES, ".npz", ".zip"):
+    if path.suffix.lower() in (*files.SUFFIXES, ".npz", ".zip"):
         state = f"does not start as a {path.suffix} file does" if start else "is empty"
         raise RioError(f"The file {state}. Copy or record it again.")
     if path.name == "metadata.yaml":

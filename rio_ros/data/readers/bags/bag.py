@@ -54,7 +54,7 @@ class Bag:
                 else:
                     yield message
             if part.damaged:
-                self._note(f"{part.path.name} is truncated, unindexed or damaged. Its intact messages were read.")
+                self.note(f"{part.path.name} is truncated, unindexed or damaged. Its intact messages were read.")
 
     def decoded(self, topic: Topic) -> Iterator[tuple[float, Any]]:
         """Receive time in s and message, one by one."""
@@ -70,9 +70,9 @@ class Bag:
 
     def note_skipped(self, topic: Topic, count: int) -> None:
         if count:
-            self._note(f"Skipped {count} messages on {topic.name} that could not be decoded.")
+            self.note(f"Skipped {count} messages on {topic.name} that could not be decoded.")
 
-    def _note(self, note: str) -> None:
+    def note(self, note: str) -> None:
         if note not in self.notes:  # a topic may be read twice
             self.notes.append(note)
 

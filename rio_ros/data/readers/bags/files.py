@@ -18,7 +18,9 @@ CONTAINERS: dict[bytes, Callable[[Path], Storage]] = {
     ros1.MAGIC: ros1.Ros1Bag,
     sqlite.MAGIC: sqlite.Sqlite,
 }
-PART_NUMBER = re.compile(r"_(\d+)\.\D")
+PART_NUMBER = re.compile(r"(.*)_(\d+)\.\D.*")
+DATE = re.compile(r"\d{4}(-\d\d){5}")  # ROS 1 puts each part's start into its name
+SUFFIXES = (".bag", ".mcap", ".db3", ".zstd", ".active")
 
 
 def first_bytes(path: Path) -> bytes:
@@ -34,11 +36,18 @@ def find_parts(path: Path) -> list[Path]:
     parts = [part for part in parts if part.with_name(f"{part.name}.zstd") not in parts]
     if len(parts) < 2:
         return parts
-    numbered = {int(numbers[-1]): part for part in parts if (numbers := PART_NUMBER.findall(part.name))}
-    if len(numbered) < len(parts):
+    found = {part: match for part in parts if (match := PART_NUMBER.fullmatch(part.name))}
+    numbered = {int(match[2]): part for part, match in found.items()}
+    if len(numbered) < len(parts) or len({DATE.sub("", match[1]) for match in found.values()}) > 1:
         names = ", ".join(part.name for part in parts[:5])
         raise RioError(f"The folder holds several bags ({names}). Give each as an input of its own.")
     return [numbered[number] for number in sorted(numbered)]
+
+
+def unreadable_parts(path: Path) -> list[Path]:
+    """Files in a bag's folder that are named like its parts but do not start like one."""
+    named = [file for file in sorted(path.glob("[!.]*")) if file.suffix in SUFFIXES and file.is_file()]
+    return [file for file in named if not first_bytes(file).startswith((*CONTAINERS, ZSTD_MAGIC))]
 
 
 def open_part(path: Path, scratch: Callable[[], Path]) -> Storage:

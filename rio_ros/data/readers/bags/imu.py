@@ -10,7 +10,7 @@ from rio_ros.core.errors import RioError
 from rio_ros.core.samples import Samples
 from rio_ros.data.readers import limits
 from rio_ros.data.readers.bags.bag import Bag
-from rio_ros.data.readers.bags.imu_messages import IMU, decode, to_samples
+from rio_ros.data.readers.bags.imu_messages import ACCEL_FLAG, GYRO_FLAG, IMU, ORIENTATION_FLAG, decode, to_samples
 from rio_ros.data.readers.bags.storage import Topic
 from rio_ros.data.readers.joining import Series, join
 from rio_ros.data.readers.source import CHUNK_SAMPLES, in_memory
@@ -86,7 +86,16 @@ def chunks(bag: Bag, topic: Topic, size: int = CHUNK_SAMPLES) -> Iterator[Sample
         fields = _nesting(bag, topic) or []
         rows = (_unwrap(time, message, fields) for time, message in bag.decoded(topic))
         while len(table := np.array(list(islice(rows, size)))):
-            yield to_samples(table[:, 0], table[:, 2:], table[:, 1])
+            values = table[:, 2:]
+            # A vendor's message that disowns everything in its Imu can only mean that the covariances are unknown.
+            unknown = np.all(values[:, [ORIENTATION_FLAG, GYRO_FLAG, ACCEL_FLAG]] == -1, axis=1)
+            if unknown.any():
+                values[unknown, GYRO_FLAG] = values[unknown, ACCEL_FLAG] = 0
+                bag.note(
+                    f"{topic.name} sets every covariance to -1, which is taken as unknown. "
+                    "Its gyro and acceleration are used, and its quaternion is ignored."
+                )
+            yield to_samples(table[:, 0], values, table[:, 1])
 
 
 def stamp(message: Any) -> float:

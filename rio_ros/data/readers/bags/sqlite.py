@@ -25,13 +25,20 @@ class Sqlite:
             definitions = dict(self._rows("SELECT topic_type, encoded_message_definition FROM message_definitions"))
         counts = Counter(self._rows("SELECT topic_id FROM messages"))
         self.topics = [
-            Topic(name, kind, definitions.get(kind, ""), counts[key,])
-            for key, name, kind in self._rows("SELECT id, name, type FROM topics")
+            Topic(name, kind, str(definitions.get(kind) or ""), counts[key,])
+            for key, name, kind in self._rows(
+                "SELECT id, name, type FROM topics WHERE typeof(name) = 'text' AND typeof(type) = 'text'"
+            )
         ]
 
     def messages(self, topic: str) -> Iterator[Message]:
-        wanted = "SELECT id FROM topics WHERE name = ?"
-        return self._rows(f"SELECT timestamp, data FROM messages WHERE topic_id IN ({wanted}) ORDER BY id", topic)
+        # The lost part of a page that was cut reads as rows of NULL, and what follows those is half zeros.
+        wanted = "topic_id IS NULL OR topic_id IN (SELECT id FROM topics WHERE name = ?)"
+        for time, data in self._rows(f"SELECT timestamp, data FROM messages WHERE {wanted} ORDER BY id", topic):
+            if not (isinstance(time, int) and isinstance(data, bytes)):
+                self.damaged = True
+                return
+            yield time, data
 
     def _rows(self, query: str, *parameters: str) -> Iterator[Any]:
         """The rows up to the first damaged page."""

@@ -1,5 +1,7 @@
 """The output of `ros2 topic echo --csv` for an Imu: no header, and the message's fields in order."""
 
+import re
+
 from rio_ros.core.samples import Samples
 from rio_ros.data.readers.bags.imu_messages import VALUES, to_samples
 from rio_ros.data.readers.tables.table import Table
@@ -8,7 +10,7 @@ HEADER_FIELDS = 3  # sec, nanosec, frame_id
 
 
 def matches(table: Table) -> bool:
-    return table.width == HEADER_FIELDS + VALUES and all(cell.isdigit() for cell in table.head[-1][:2])
+    return table.width == HEADER_FIELDS + VALUES and bool(re.fullmatch(r"\d+([.,]0*)?", table.head[-1][0]))
 
 
 def read(table: Table) -> Samples:

@@ -39,10 +39,10 @@ class Table:
             first = next((line.strip() for line in lines if line.strip()), "")
             what = f"Its first line is {first[:100]!r}." if first else "It is empty."
             raise RioError(f"{path.name} has no rows of numbers. {what} Record or export it again.")
-        self._start = found[0]
+        self.width = sorted(_filled_width(rows[i]) for i in found)[len(found) // 2]
+        self._start = next(i for i in found if _filled_width(rows[i]) > 0.7 * self.width)  # titles may hold numbers
         self.above = [row for row in rows[: self._start] if any(row)]  # titles, names and units
-        self.head = [rows[i] for i in found]  # the first rows of data
-        self.width = sorted(map(_filled_width, self.head))[len(self.head) // 2]
+        self.head = [rows[i] for i in found if i >= self._start]  # the first rows of data
         self._widest = max([self.width, *map(len, self.above[-1:])])
 
     def preview(self, column: int) -> list[str]:
@@ -50,15 +50,15 @@ class Table:
 
     def numbers(self, columns: Sequence[int], optional: Sequence[int] = ()) -> Array:
         """One row per line that has a number in all `columns`. The `optional` ones follow, NaN where they have none."""
-        self._check_decimal_marks(columns)
+        stray = self._stray_mark(columns)
         parts, rows, line_number = [np.empty((0, len(columns) + len(optional)))], 0, 0
         skipped, first_skipped = 0, ""
         for block in self._blocks():
             lines = block[max(0, self._start - line_number) :]
             line_number += len(block)
-            values = self._parse_clean(lines, [*columns, *optional])
+            values = self._parse_clean(lines, [*columns, *optional], stray)
             if values is None:
-                values, faults = self._parse_each(lines, line_number - len(lines) + 1, columns, optional)
+                values, faults = self._parse_each(lines, line_number - len(lines) + 1, columns, optional, stray)
                 skipped += len(faults)
                 first_skipped = first_skipped or next(iter(faults), "")
             parts.append(values)
@@ -92,7 +92,8 @@ class Table:
             return line.split()
         return [cell.strip() for cell in next(csv.reader([line], delimiter=self._separator, skipinitialspace=True))]
 
-    def _check_decimal_marks(self, columns: Sequence[int]) -> None:
+    def _stray_mark(self, columns: Sequence[int]) -> str:
+        """Of comma and point, the one that is not this table's decimal mark, and so would separate thousands."""
         cells = [cell for column in columns for cell in self.preview(column) if ":" not in cell and number(cell)]
         comma, point = (next((cell for cell in cells if mark in cell), None) for mark in ",.")
         if comma and point:
@@ -100,12 +101,15 @@ class Table:
                 f"{self.path.name} has both {comma!r} and {point!r}, so one mark may separate thousands. "
                 "Save it with one decimal mark and no thousands separators."
             )
+        return "." if comma else "," if point else "\0"
 
-    def _parse_clean(self, lines: list[str], columns: list[int]) -> Array | None:
+    def _parse_clean(self, lines: list[str], columns: list[int], stray: str) -> Array | None:
         """The fast way, for a block of whole rows of plain numbers."""
         if not lines or not lines[0].strip():
             return None
         if self._separator != ",":
+            if any(stray in line for line in lines):
+                return None
             lines = [line.replace(",", ".") for line in lines]
         widths = {line.count(self._separator) + 1 if self._separator else len(line.split()) for line in lines}
         quoted_cells = '"' in lines[0]
@@ -115,18 +119,18 @@ class Table:
         return None
 
     def _parse_each(
-        self, lines: list[str], first_number: int, columns: Sequence[int], optional: Sequence[int]
+        self, lines: list[str], first_number: int, columns: Sequence[int], optional: Sequence[int], stray: str
     ) -> tuple[Array, list[str]]:
         rows, faults = [], []
         for line_number, line in enumerate(lines, first_number):
-            if not line.strip() or line.startswith("#"):
+            if not line.strip() or line.startswith("# "):
                 continue
             cells = self._split(line)
             if _filled_width(cells) > self._widest:
                 faults.append(f"line {line_number} has {len(cells)} cells where {self._widest} are expected")
                 continue
             texts = [cells[column] if column < len(cells) else "" for column in (*columns, *optional)]
-            row = list(map(number, texts))
+            row = [None if stray in text and ":" not in text else number(text) for text in texts]
             if None in row[: len(columns)]:
                 bad = row.index(None)
                 faults.append(f"line {line_number} has {texts[bad][:40]!r} in column {columns[bad] + 1}")
