@@ -66,8 +66,8 @@ class Checker:
             samples, refusal = self._values.push(samples)
             if refusal:
                 yield refusal
-        for begins, stretch in self._order.push(samples, last=last):
-            yield from self._convert(self._pace.push(begins, stretch))
+        for leapt, stretch in self._order.push(samples, last=last):
+            yield from self._convert(self._pace.push(leapt, stretch))
         if last:
             yield from self._convert(self._pace.finish())
             yield from self._units.finish()
@@ -79,17 +79,32 @@ class Checker:
             yield from self._units.push(item) if isinstance(item, Segment) else [item]
 
     def _clean(self, segment: Segment) -> None:
+        samples = segment.samples
         if segment.begins:
             self._spikes = Spikes(segment.rate, self._report)
-        samples = self._spikes.push(segment.samples)
+            if self._latest is not None and self._latest - GAP_S / 2 <= samples.time[0] <= self._latest:
+                samples = samples[samples.time > self._latest]  # a burst, spread back over the break
+        samples = self._spikes.push(samples) if len(samples) else samples
         if not len(samples):
             return
         if segment.begins:
             self._orientation = Orientation(samples, segment.rate, self._report)
         checked = Samples(samples.time, samples.gyro, samples.accel, self._orientation.push(samples))
-        gap_s = float(samples.time[0] - self._latest) if segment.begins == "gap" and self._latest is not None else 0.0
-        self._latest = samples.time[-1]
-        self._ready.append(Segment(checked, segment.rate, segment.begins, gap_s))
+        self._ready.append(self._begin(checked, segment.rate) if segment.begins else Segment(checked, segment.rate))
+        self._latest = float(samples.time[-1])
+
+    def _begin(self, samples: Samples, rate: float) -> Segment:
+        """The checks only say that the stream broke. How, follows from the samples that have come through."""
+        if self._latest is None:
+            return Segment(samples, rate, "track")
+        gap_s = float(samples.time[0]) - self._latest
+        if gap_s <= 0:
+            self._report.say("restart", f"The stamps jumped back by {-gap_s:.3g} s, so a new track begins.")
+            return Segment(samples, rate, "track")
+        if gap_s > GAP_S:
+            message = f"There is a gap of {gap_s:.3g} s. The pose is held across such gaps, and its covariance grows."
+            self._report.say("gap", message, warning=True)
+        return Segment(samples, rate, "gap", gap_s)
 
     def _collect(self, items: Iterable[Segment | Refusal]) -> list[Segment]:
         overdue, refusal = bool(self._ready), None

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rio_ros.core.arrays import GRAVITY, Array
-from rio_ros.core.checking.orientation import follows_gyro, is_set, is_unit, upward
+from rio_ros.core.checking.orientation import is_set, is_unit, tilts_with_gyro, upward
 from rio_ros.core.checking.settings import InputSettings
 from rio_ros.core.checking.vectors import cross, integrate, length, rotate
 from rio_ros.core.samples import Samples
@@ -29,6 +29,7 @@ NO_GRAVITY = (
     "The acceleration has no gravity in it, and the quaternion that could restore it {}. "
     "Use the driver's raw acceleration, which reads 9.81 m/s² upward at rest."
 )
+FALSE_TILT = NO_GRAVITY.format("does not turn with the gyro")
 
 
 @dataclass(frozen=True)
@@ -83,15 +84,17 @@ def judge(samples: Samples, settings: InputSettings, before: Verdict) -> Verdict
     unit, proven, fault = _judge_gyro(samples, means, settings.gyro_unit, before)
     reading = replace(reading, gyro_unit=unit)
     faults = [fault] if fault else []
-    if reading.gravity_removed and not fault and not follows_gyro(samples, reading.gyro_scale):
-        faults = [NO_GRAVITY.format("does not turn with the gyro")]
+    if reading.gravity_removed and not fault and not tilts_with_gyro(samples, reading.gyro_scale):
+        faults = [FALSE_TILT]
     return Verdict(reading, faults, proven, not reading.gravity_removed)
 
 
 def _judge_accel(samples: Samples, means: Means, setting: str, before: Verdict) -> tuple[Reading, str]:
-    if before.gravity_seen and 0.45 < means.size * before.reading.accel_scale / GRAVITY < 2.5:
-        return before.reading, ""
     reading, mean = Reading("m/s2" if setting == "auto" else setting), max(means[:3])
+    # Violent motion shrinks the mean. But a walk without gravity has the same size as gravity in g.
+    steady = before.reading.accel_unit == "m/s2" or mean > 0.68 * means.size
+    if before.gravity_seen and steady and 0.45 < means.size * before.reading.accel_scale / GRAVITY < 2.5:
+        return before.reading, ""
     if mean * reading.accel_scale >= GRAVITY_BAND[1]:
         remedy = "Set accel_unit to auto." if setting == "g" else "Scale milli-g, ft/s² or raw counts to m/s²."
         return reading, f"The acceleration averages {mean:.5g}, too much for gravity in {reading.accel_unit}. {remedy}"
@@ -117,7 +120,7 @@ def _is_one_g(samples: Samples, mean: float, size: float) -> bool:
         return False
     if (abs(mean - 1) < 0.05 and mean > 0.98 * size) or samples.orientation is None:
         return True
-    sound = is_set(samples.orientation).all() and follows_gyro(samples, 1.0)
+    sound = is_set(samples.orientation).all() and tilts_with_gyro(samples, 1.0)
     return not sound or bool(abs((upward(samples) * samples.accel).sum(1).mean()) > 0.7 * mean)
 
 

@@ -1,14 +1,11 @@
 """Puts samples in time order, and breaks the stream where its clock leaps."""
 
 from collections.abc import Iterator
-from typing import Literal
 
 import numpy as np
 
 from rio_ros.core.report import Report
 from rio_ros.core.samples import Samples
-
-Break = Literal["track", "gap"] | None
 
 DROPOUT_S = 0.1  # a longer step is reported, and believed only if the next stamps bear it out
 GAP_S = 0.5  # a longer step is not interpolated, and a longer step back means that the input started over
@@ -21,8 +18,8 @@ class Order:
         self._previous: Samples | None = None  # ends with the last sample handed on
         self._held: Samples | None = None  # from a step that awaits its witnesses
 
-    def push(self, samples: Samples, *, last: bool = False) -> Iterator[tuple[Break, Samples]]:
-        """Stretches whose stamps never fall, each with the break before it."""
+    def push(self, samples: Samples, *, last: bool = False) -> Iterator[tuple[bool, Samples]]:
+        """Stretches whose stamps never fall, each after whether the clock leapt before it."""
         if self._held:
             samples, self._held = Samples.join([self._held, samples]), None
         if not len(samples):
@@ -32,18 +29,18 @@ class Order:
             steps = time[1:] - time[:-1]
             if not len(steps) or (steps.min() > 0 and steps.max() <= DROPOUT_S):
                 self._previous = samples
-                yield None, samples
+                yield False, samples
                 return
-        for begins, rows in self._sort_out(samples, last):
+        for leapt, rows in self._sort_out(samples, last):
             if rows and len(stretch := self._without_repeats(samples[np.array(rows)])):
                 self._previous = stretch
-                yield begins, stretch
+                yield leapt, stretch
 
-    def _sort_out(self, samples: Samples, last: bool) -> list[tuple[Break, list[int]]]:
+    def _sort_out(self, samples: Samples, last: bool) -> list[tuple[bool, list[int]]]:
         stamps = samples.time.tolist()
         latest = -np.inf if self._previous is None else float(self._previous.time[-1])
         rows: list[int] = []
-        stretches: list[tuple[Break, list[int]]] = [(None, rows)]
+        stretches: list[tuple[bool, list[int]]] = [(False, rows)]
         for row, stamp in enumerate(stamps):
             step = stamp - latest
             if not 0 <= step <= DROPOUT_S:
@@ -54,25 +51,14 @@ class Order:
                 if not _borne_out(stamp, latest, witnesses):
                     self._report.say("out_of_order", "Samples with stamps out of order were dropped.", warning=True)
                     continue
-                if begins := self._announce(step):
+                if abs(step) > GAP_S:
                     rows = []
-                    stretches.append((begins, rows))
+                    stretches.append((True, rows))
+                else:
+                    self._report.say("dropout", f"Samples are missing for {step:.2f} s. Short gaps are interpolated.")
             rows.append(row)
             latest = stamp
         return stretches
-
-    def _announce(self, step: float) -> Break:
-        if step == np.inf:
-            return "track"
-        if step < 0:
-            self._report.say("restart", f"The stamps jumped back by {-step:.3g} s, so a new track begins.")
-            return "track"
-        if step > GAP_S:
-            message = f"There is a gap of {step:.3g} s. The pose is held across such gaps, and its covariance grows."
-            self._report.say("gap", message, warning=True)
-            return "gap"
-        self._report.say("dropout", f"Samples are missing for {step:.2f} s. Such short gaps are interpolated.")
-        return None
 
     def _without_repeats(self, samples: Samples) -> Samples:
         chain = samples if self._previous is None else Samples.join([self._previous[-1:], samples])
@@ -88,5 +74,5 @@ class Order:
 def _borne_out(stamp: float, latest: float, witnesses: list[float]) -> bool:
     """Whether the clock really went from `latest` to `stamp`, or this one sample is out of line."""
     if stamp < latest:
-        return stamp < latest - GAP_S and bool(witnesses) and max(witnesses) < latest - GAP_S / 2
+        return stamp - latest < -GAP_S and bool(witnesses) and max(witnesses) < latest - GAP_S / 2
     return min(witnesses) > stamp - DROPOUT_S / 2 if witnesses else stamp - latest <= GAP_S or latest == -np.inf

@@ -12,6 +12,7 @@ from rio_ros.core.rotations import to_matrix
 from rio_ros.core.samples import Samples
 
 MOST_TILT = np.radians(25)  # one second's mean acceleration leans this far when a car brakes hard
+MOVING = 0.05  # rad/s, at which a quaternion that never changes is unset
 TURN_SLACK = 0.12  # rad in a second, for gyro bias and the driver's own corrections
 
 FAULTS = {
@@ -37,9 +38,12 @@ def upward(samples: Samples) -> Array:
     return to_matrix(_normalised(samples))[:, 2]
 
 
-def follows_gyro(samples: Samples, gyro_scale: float) -> bool:
-    size = len(samples) // BINS * BINS
-    return not size or bool(_compare(replace(samples, gyro=samples.gyro * gyro_scale), size)[1][0])
+def tilts_with_gyro(samples: Samples, gyro_scale: float) -> bool:
+    """Whether its tilt follows the gyro. Its yaw may jump, as a compass makes it."""
+    samples, size = replace(samples, gyro=samples.gyro * gyro_scale), len(samples) // BINS * BINS
+    if np.ptp(_normalised(samples), axis=0).max() == 0:
+        return bool(length(samples.gyro).mean() < MOVING)
+    return not size or bool(_compare(samples, size, yaw=False)[1][0])
 
 
 def _normalised(samples: Samples, rows: slice = slice(None)) -> Array:
@@ -49,7 +53,7 @@ def _normalised(samples: Samples, rows: slice = slice(None)) -> Array:
     return np.asarray(quaternions / np.where(is_unit(quaternions), length(quaternions), np.nan)[:, None])
 
 
-def _compare(samples: Samples, size: int) -> tuple[Array, Array]:
+def _compare(samples: Samples, size: int, *, yaw: bool) -> tuple[Array, Array]:
     """For each whole block of `size`: the quaternion's angle from gravity, and whether it turns with the gyro."""
     each, rows = size // BINS, len(samples) // size * size
     middles = slice(each // 2, rows, each)
@@ -59,8 +63,9 @@ def _compare(samples: Samples, size: int) -> tuple[Array, Array]:
     steps = np.diff(samples.time[middles].reshape(-1, BINS, 1), axis=1)
     measured = (gyro[:, 1:] + gyro[:, :-1]) * steps / (2 * each)
     claimed = turn_between(quaternions[:, :-1], quaternions[:, 1:])
+    errors = rotate(quaternions[:, 1:], claimed - measured)[..., : 3 if yaw else 2]
     # Summed along the way, so that the lag of the driver's filter does not add up.
-    error = length((claimed - measured).cumsum(1)).max(1)
+    error = length(errors.cumsum(1)).max(1)
     return np.arctan2(length(level[:, :2]), level[:, 2]), error < TURN_SLACK + 0.4 * length(measured).sum(1)
 
 
@@ -95,9 +100,9 @@ class Orientation:
         usable = is_set(quaternions).reshape(-1, size)
         complete: Array = np.asarray(usable.all(1))
         # Identity is also the true attitude of a simulation that has not yet moved.
-        moved = length(whole.gyro).reshape(-1, size).mean(1) > 0.05
+        moved = length(whole.gyro).reshape(-1, size).mean(1) > MOVING
         unset = moved & ~(usable | np.isnan(quaternions[:, 0]).reshape(-1, size)).any(1)
-        tilt, follows = _compare(whole, size)
+        tilt, follows = _compare(whole, size, yaw=True)
         wrong = np.flatnonzero(unset | (complete & ~((tilt < MOST_TILT) & follows)))
         if len(wrong):
             first = wrong[0]

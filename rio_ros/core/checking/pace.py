@@ -6,7 +6,7 @@ import numpy as np
 
 from rio_ros.core.arrays import Array
 from rio_ros.core.checking.opening import OPENING_S, Opening
-from rio_ros.core.checking.order import GAP_S, Break
+from rio_ros.core.checking.order import GAP_S
 from rio_ros.core.checking.rate import AMPLE_HZ, TOLERANCE, is_bursty, measure_rate, rate_faults, stale_faults
 from rio_ros.core.checking.refusal import Refusal
 from rio_ros.core.checking.spacing import Spacing
@@ -16,6 +16,7 @@ from rio_ros.core.samples import Samples, Segment
 WINDOW_S = 2.0  # how often the rate is measured again
 CHANGE = 1.4  # a rate that differs by this factor needs new filters
 MOST_STRIKES = 3  # start-up buffers for which a rate that was good may be bad, as on a radio link
+ENOUGH_ROWS = 100  # to refuse the rate of a fragment
 LONE_SAMPLES = 5  # this many in a row, each between two gaps, are a very low rate
 
 
@@ -24,16 +25,16 @@ class Pace:
         self._report = report
         self._opening = Opening()
         self._spacing: Spacing | None = None  # None until the stretch since the last break has begun
-        self._begins: Break = "track"
+        self._begun = False
         self._rate = 0.0
         self._window: list[Array] = []  # stamps since the rate was last measured; empty while it is in doubt
         self._watched = 0  # how many those are
         self._strikes = 0
         self._lone: list[Samples] = []
 
-    def push(self, begins: Break, samples: Samples) -> Iterator[Segment | Refusal]:
-        if begins:
-            yield from self.finish(begins)
+    def push(self, leapt: bool, samples: Samples) -> Iterator[Segment | Refusal]:
+        if leapt:
+            yield from self.finish()
         while len(samples):
             if self._window:
                 steady = self._watch(samples.time)
@@ -46,27 +47,31 @@ class Pace:
             if opening:
                 yield from self._settle(opening)
 
-    def finish(self, following: Break = "track") -> Iterator[Segment | Refusal]:
+    def finish(self) -> Iterator[Segment | Refusal]:
         """Ends the current stretch."""
         held = self._opening.drain()
         if held and self._spacing:
             yield from self._hand_on(held)
         elif held:
-            message = f"Stretches of less than {OPENING_S} s between breaks were dropped, as no filter settles on them."
-            self._report.say("fragments", message, warning=True, count=len(held))
-            self._lone = [*self._lone, held] if len(held) == 1 else []
-            if len(self._lone) == LONE_SAMPLES:
-                lone, self._lone = Samples.join(self._lone), []
-                if np.diff(lone.time).min() > GAP_S:
-                    yield Refusal(rate_faults(lone.time), lone)
-        yield from self._break(following)
+            yield from self._drop(held)
+        yield from self._break()
 
-    def _break(self, begins: Break) -> Iterator[Segment]:
+    def _drop(self, fragment: Samples) -> Iterator[Refusal]:
+        """A stretch too short to use. Rates far outside the limits give nothing else."""
+        message = f"Stretches of less than {OPENING_S} s between breaks were dropped, as no filter settles on them."
+        self._report.say("fragments", message, warning=True, count=len(fragment))
+        self._lone = [*self._lone, fragment] if len(fragment) == 1 else []
+        if len(self._lone) == LONE_SAMPLES:
+            lone, self._lone = Samples.join(self._lone), []
+            if np.diff(lone.time).min() > GAP_S:
+                yield Refusal(rate_faults(lone.time), lone)
+        elif not self._rate and len(fragment) > ENOUGH_ROWS and (faults := rate_faults(fragment.time)):
+            yield Refusal(faults, fragment)
+
+    def _break(self) -> Iterator[Segment]:
         if self._spacing and (burst := self._spacing.finish()):
-            yield Segment(burst, self._rate, self._begins)
-            self._begins = None
-        self._spacing, self._window = None, []
-        self._begins = "track" if self._begins == "track" else begins
+            yield Segment(burst, self._rate, None if self._begun else "gap")
+        self._spacing, self._window, self._begun = None, [], False
 
     def _settle(self, opening: Samples) -> Iterator[Segment | Refusal]:
         self._lone = []
@@ -77,14 +82,14 @@ class Pace:
             yield from self._hand_on(opening)
             return
         if faults:
-            yield from self._break("gap")
+            yield from self._break()
             yield Refusal(faults, opening)
             return
         rate = measure_rate(opening.time)
         if self._spacing and self._differs(rate):
             message = f"The sample rate changed from {self._rate:.0f} to {rate:.0f} Hz, so the filters start again."
             self._report.say("rate_change", message, warning=True)
-            yield from self._break("gap")
+            yield from self._break()
         if not self._spacing:
             self._spacing, self._rate = Spacing(rate, self._report), rate
             if rate < AMPLE_HZ * (1 - TOLERANCE):
@@ -98,8 +103,8 @@ class Pace:
 
     def _hand_on(self, samples: Samples) -> Iterator[Segment]:
         if self._spacing and len(samples) and len(spaced := self._spacing.push(samples)):
-            begins, self._begins = self._begins, None
-            yield Segment(spaced, self._rate, begins)
+            begun, self._begun = self._begun, True
+            yield Segment(spaced, self._rate, None if begun else "gap")
 
     def _watch(self, time: Array) -> int | None:
         """How many samples pass before the rate falls into doubt. None if all do."""

@@ -26,7 +26,7 @@ def measure_rate(time: Array) -> float:
         if len(starts) > 1:  # count whole bursts only
             steps = steps[starts[0] : starts[-1]]
         return float(1 / steps.mean())
-    return float(1 / steps[steps < 2.5 * np.median(steps)].mean())
+    return float(1 / steps[steps < 1.75 * np.median(steps)].mean())
 
 
 def rate_faults(time: Array) -> list[str]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from rio_ros.core.checking.opening import MOST_ROWS
+from rio_ros.core.checking.order import GAP_S
 from rio_ros.core.checking.rate import CROWDED
 from rio_ros.core.report import Report
 from rio_ros.core.samples import Samples
@@ -42,8 +43,8 @@ class Spacing:
         self._burst = samples[whole : whole + MOST_ROWS]
         if not whole:
             return samples[:0]
-        if self._latest == -np.inf:
-            self._latest = time[ends[0]] - (ends[0] + 1) * self._period
+        if self._latest == -np.inf:  # reaches back no further than the break before it
+            self._latest = time[ends[0]] - min((ends[0] + 1) * self._period, GAP_S / 2)
         # A burst's last sample waited least, so it keeps its stamp.
         even = np.interp(np.arange(whole), np.append(-1, ends), np.append(self._latest, time[ends]))
         rising = np.diff(even, prepend=self._latest) > 0  # fails only for what is left of a burst already handed on

@@ -6,9 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from rio_ros.core.arrays import GRAVITY, Array
-from rio_ros.core.checking.evidence import AMBIGUOUS_GYRO, Reading, Verdict, judge
+from rio_ros.core.checking.evidence import AMBIGUOUS_GYRO, FALSE_TILT, Reading, Verdict, judge
 from rio_ros.core.checking.opening import Opening
-from rio_ros.core.checking.order import Break
 from rio_ros.core.checking.orientation import upward
 from rio_ros.core.checking.refusal import Refusal
 from rio_ros.core.checking.settings import InputSettings
@@ -27,15 +26,14 @@ class Units:
         self._opening = Opening()
         self._undecided: list[Samples] = []
         self._holding = True
-        self._begins: Break = "track"
+        self._begun = False
         self._rate = 0.0
         self._up = np.zeros(3)  # in the body frame, from the last usable quaternion
 
     def push(self, segment: Segment) -> Iterator[Segment | Refusal]:
         if segment.begins:
             yield from self.finish()
-            self._begins = "track" if self._begins == "track" else segment.begins
-            self._rate, self._holding = segment.rate, True
+            self._rate, self._holding, self._begun = segment.rate, True, False
         samples = segment.samples
         while len(samples):
             if not self._holding:
@@ -45,6 +43,9 @@ class Units:
                     return
                 if passed:
                     yield self._hand_on(samples[:passed])
+                # Other faults must last another second. But a false quaternion looks right whenever all is still.
+                if self._watch.false_tilt:
+                    yield self._refuse([FALSE_TILT])
                 samples, self._holding = samples[passed:], True
             opening, samples = self._opening.fill(samples)
             if opening:
@@ -55,7 +56,7 @@ class Units:
         held = self._opening.drain()
         if held and len(held) > 0.8 * self._rate:
             yield from self._settle(held)
-        elif held and not self._begins and not self._undecided:
+        elif held and self._begun and not self._undecided:
             # So few samples may not overturn anything, but neither are they used against their own evidence.
             verdict = self._judge(held)
             if verdict.reading == self._reading and not verdict.faults:
@@ -76,19 +77,18 @@ class Units:
                 yield self._refuse(faults)
             return
         self._announce(verdict.reading)
-        if verdict.reading != self._reading:
-            self._begins = self._begins or "gap"
+        self._begun &= verdict.reading == self._reading
         held, self._undecided = Samples.join(self._undecided), []
         self._reading, self._holding = verdict.reading, False
         self._watch.start(verdict, self._rate)
         yield self._hand_on(held)
 
     def _refuse(self, faults: list[str]) -> Refusal:
-        self._undecided, self._begins = [], self._begins or "gap"
+        self._undecided, self._begun = [], False
         return Refusal(faults)
 
     def _announce(self, reading: Reading) -> None:
-        if reading != self._reading and not self._begins:
+        if reading != self._reading and self._begun:
             message = "Later samples showed that the readings must be read differently, so the filters start again."
             self._report.say("reread", message, warning=True)
         if reading.accel_unit != self._reading.accel_unit == "m/s2":
@@ -109,8 +109,8 @@ class Units:
             if reading.gravity_removed:
                 accel += GRAVITY * self._upward(samples)
             samples = replace(samples, gyro=samples.gyro * reading.gyro_scale, accel=accel)
-        begins, self._begins = self._begins, None
-        return Segment(samples, self._rate, begins)
+        begun, self._begun = self._begun, True
+        return Segment(samples, self._rate, None if begun else "gap")
 
     def _upward(self, samples: Samples) -> Array:
         """Up in the body frame, carried over the rows that have no usable quaternion."""

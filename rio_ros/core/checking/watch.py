@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rio_ros.core.checking.blocks import Blocks
-from rio_ros.core.checking.evidence import BEYOND_RANGE, FAST, GRAVITY_BAND, Verdict, judge
+from rio_ros.core.checking.evidence import BEYOND_RANGE, FALSE_TILT, FAST, GRAVITY_BAND, Verdict, judge
 from rio_ros.core.checking.settings import InputSettings
 from rio_ros.core.checking.vectors import length, squared
 from rio_ros.core.report import Report
@@ -14,6 +14,7 @@ from rio_ros.core.samples import Samples
 
 ALARMS = (4.0, 8.0, 16.0, 32.0)  # gyro values that hold samples back, once each, while rad/s is only presumed
 HARMLESS = 0.5  # rad/s: a block that turns more slowly on average cannot show deg/s
+TRUSTED = 2.0  # rad of turning in step with the gyro, after which a quaternion is allowed a glitch
 SHAKEN = 0.7  # m/s² of standard deviation
 # Nothing is shaken for this many seconds yet turns by under 0.3 deg/s, so such values are rad/s.
 SHAKEN_BLOCKS, SLIGHT = 5, (0.02, 0.3)
@@ -23,6 +24,8 @@ class Watch:
     def __init__(self, settings: InputSettings, report: Report) -> None:
         self._settings, self._report = settings, report
         self.verdict = Verdict()  # the latest without faults
+        self.false_tilt = False  # the quaternion that restores gravity has failed before it earned any trust
+        self._turned = 0.0  # rad, in the blocks that were judged sound
         self._blocks: Blocks
         self._alarms = list(ALARMS)
         self._vouched = HARMLESS  # the mean turn rate up to which blocks need no closer look
@@ -30,7 +33,7 @@ class Watch:
         self._varied = False  # whether the block before did
 
     def start(self, verdict: Verdict, rate: float) -> None:
-        self.verdict, self._blocks = verdict, Blocks(rate)
+        self.verdict, self.false_tilt, self._blocks = verdict, False, Blocks(rate)
 
     def push(self, samples: Samples) -> int | None:
         """How many samples pass before the verdict falls into doubt. None if all do."""
@@ -56,8 +59,10 @@ class Watch:
             for rows, speed in self._doubtful(whole):
                 verdict = judge(whole[rows], self._settings, self.verdict)
                 self.verdict = self.verdict if verdict.faults else verdict
+                self.false_tilt = reading.gravity_removed and FALSE_TILT in verdict.faults and self._turned < TRUSTED
                 if verdict.faults or verdict.reading != reading:
                     return int(rows.stop - waiting)
+                self._turned += speed if speed > SLIGHT[1] else 0
                 self._vouched = min(max(self._vouched, 1.1 * speed), FAST / 2)
         return None
 

@@ -1,0 +1,78 @@
+"""Real sensors: clean ones are left alone, and odd ones end as they should."""
+
+import json
+
+import numpy as np
+import pytest
+from damage import check, in_degrees, in_g, joined
+
+from rio_ros.core.errors import RioError
+from rio_ros.data.readers import read_recording
+
+CORRECTIONS = {"accel_unit", "gyro_unit", "gravity", "stamps", "reread"}
+
+
+def read_case(real_data, name):
+    case = next(case for case in json.loads((real_data / "inputs/cases.json").read_text()) if case["name"] == name)
+    return read_recording(real_data / "inputs" / name / case["input"]).samples
+
+
+def one_of_each_source(real_data, platform="*"):
+    paths = {path.name.split("-")[0]: path for path in sorted(real_data.glob(f"corpus/{platform}/train/*.npz"))}
+    assert paths
+    return [read_recording(path).samples for path in paths.values()]
+
+
+def test_every_platform_passes_unchanged(real_data):
+    for samples in one_of_each_source(real_data):
+        checked = joined(check(samples)[0])
+        assert np.array_equal(
+            np.c_[checked.time, checked.gyro, checked.accel], np.c_[samples.time, samples.gyro, samples.accel]
+        )
+
+
+def test_every_walker_is_recognised_in_other_units(real_data):
+    for samples in one_of_each_source(real_data, "pedestrian"):
+        checked = joined(check(in_g(in_degrees(samples)))[0])
+        assert np.allclose(np.c_[checked.gyro, checked.accel], np.c_[samples.gyro, samples.accel], atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [
+        ("microstrain-still", set()),
+        ("husky-gravity-on-y", {"low_rate"}),
+        ("ardrone-gaps", {"gap", "dropout"}),
+        ("quaternion-disagrees", {"orientation"}),
+        ("jackal-sim-time", set()),
+        ("mavros-bursts", {"bursts"}),
+        ("vectornav-mcap-no-footer", {"gap", "orientation"}),
+        ("turtlebot3-mcap", {"low_rate"}),
+        ("livox-csv-in-g", {"accel_unit"}),
+        ("sensorlogger-android-a", set()),
+        ("sensorlogger-android-b", set()),
+        ("sensorlogger-ios", set()),
+        ("phyphox-walk", set()),
+        ("ros2-echo-csv", {"low_rate"}),
+        ("tumvi-csv", set()),
+        ("euroc-csv-spreadsheet", set()),
+    ],
+)
+def test_odd_sensors_get_the_corrections_they_need_and_no_others(real_data, name, said):
+    notices = set(check(read_case(real_data, name))[1].notices)
+    assert said <= notices
+    assert notices & CORRECTIONS <= said
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("rostopic-csv-repeated-rows", "4 Hz"),
+        ("rostopic-csv-deg-per-s", "10 Hz"),
+        ("bno085-zero-stamps-no-gravity", "10 Hz.*no gravity.*stamps are zero"),
+        ("jetacker-all-zero", "all zero"),
+    ],
+)
+def test_unusable_sensors_are_refused(real_data, name, words):
+    with pytest.raises(RioError, match=words):
+        check(read_case(real_data, name))
