@@ -70,6 +70,8 @@ def test_the_parts_of_a_split_bag_are_read_in_numeric_order(tmp_path):
     assert_same(read_recording(tmp_path / "split").samples, SAMPLES)
     (tmp_path / "split" / "split_11.mcap").write_bytes(b"")
     assert "split_11.mcap" in read_recording(tmp_path / "split").notes[0]
+    shutil.copy(tmp_path / "p3/metadata.yaml", tmp_path / "split")
+    assert "lists p3.mcap, which is missing" in read_recording(tmp_path / "split").notes[1]
 
 
 def test_a_folder_of_unrelated_bags_is_refused(tmp_path):
@@ -140,7 +142,7 @@ def test_an_imu_nested_in_a_vendors_message_takes_the_outer_stamp(tmp_path, ros1
     recording = read_recording(maker.write(tmp_path / "b.bag", "MCAP"))
     assert_same(recording.samples, SAMPLES)
     assert not recording.samples.disowned.any()
-    assert re.search("nested in vendor/msg/Reading.*every covariance to -1", " ".join(recording.notes))
+    assert re.search("every covariance to -1.*nested in vendor/msg/Reading", " ".join(recording.notes))
 
 
 @pytest.mark.parametrize(

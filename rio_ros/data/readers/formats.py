@@ -23,7 +23,7 @@ def pick(path: Path, topic: str | None, scratch: Callable[[], Path], notes: list
             return npz.read(path)
         path = zips.unpack(path, scratch() / "zip")
     if parts := files.find_parts(path):
-        notes += [f"Skipped {part.name}, which is empty or damaged." for part in files.unreadable_parts(path)]
+        notes += files.lost_parts(path)
         bag = Bag(parts, scratch, notes)
         return Source(*imu.read(bag, topic), partial(references.read, bag))
     return _folder(path, notes) if path.is_dir() else _file(path, notes)

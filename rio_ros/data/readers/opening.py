@@ -3,6 +3,7 @@
 import os
 import struct
 import tempfile
+import tokenize
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -13,7 +14,10 @@ from pathlib import Path
 from rio_ros.core.errors import RioError
 
 # What parsers raise on bytes that are not what their format promises.
-MALFORMED = (ValueError, KeyError, EOFError, OverflowError, struct.error, zipfile.BadZipFile, zlib.error)
+MALFORMED = (
+    *(ValueError, KeyError, EOFError, OverflowError, RuntimeError),
+    *(struct.error, tokenize.TokenError, zipfile.BadZipFile, zlib.error),
+)
 
 
 class InputError(RioError):

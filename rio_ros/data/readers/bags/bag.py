@@ -77,9 +77,10 @@ class Bag:
             self.notes.append(note)
 
     def types(self, topic: Topic) -> Typestore:
-        """The topic's type as the bag defines it, or else as ROS does."""
-        if not topic.definition:
-            return get_typestore(Stores.ROS1_NOETIC if self.ros1 else Stores.ROS2_HUMBLE)
+        """The topic's type as ROS defines it, or else as the bag does."""
+        standard = get_typestore(Stores.ROS1_NOETIC if self.ros1 else Stores.ROS2_HUMBLE)
+        if topic.type in standard.fielddefs or not topic.definition:
+            return standard
         types = get_typestore(Stores.EMPTY)
         try:
             if topic.definition.startswith(IDL_SEPARATOR):

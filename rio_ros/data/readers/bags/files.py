@@ -20,6 +20,7 @@ CONTAINERS: dict[bytes, Callable[[Path], Storage]] = {
 }
 PART_NUMBER = re.compile(r"(.*)_(\d+)\.\D.*")
 DATE = re.compile(r"\d{4}(-\d\d){5}")  # ROS 1 puts each part's start into its name
+LISTED_PART = re.compile(r"^ +- (?!path:)(.+\.(?:db3|mcap))(?:\.zstd)?$", re.MULTILINE)
 SUFFIXES = (".bag", ".mcap", ".db3", ".zstd", ".active")
 
 
@@ -31,7 +32,7 @@ def first_bytes(path: Path) -> bytes:
 def find_parts(path: Path) -> list[Path]:
     """The bag files at `path` in order, or none. metadata.yaml is not needed: a crash leaves it absent or stale."""
     files = sorted(path.glob("[!.]*")) if path.is_dir() else [path]
-    parts = [file for file in files if file.is_file() and first_bytes(file).startswith((*CONTAINERS, ZSTD_MAGIC))]
+    parts = list(filter(_is_part, files))
     # Playing a compressed bag leaves each part unpacked beside it.
     parts = [part for part in parts if part.with_name(f"{part.name}.zstd") not in parts]
     if len(parts) < 2:
@@ -44,10 +45,20 @@ def find_parts(path: Path) -> list[Path]:
     return [numbered[number] for number in sorted(numbered)]
 
 
-def unreadable_parts(path: Path) -> list[Path]:
-    """Files in a bag's folder that are named like its parts but do not start like one."""
-    named = [file for file in sorted(path.glob("[!.]*")) if file.suffix in SUFFIXES and file.is_file()]
-    return [file for file in named if not first_bytes(file).startswith((*CONTAINERS, ZSTD_MAGIC))]
+def lost_parts(path: Path) -> list[str]:
+    """A note for each file that a bag's folder should have and that cannot be read."""
+    files = [file for file in sorted(path.glob("[!.]*")) if file.suffix in SUFFIXES and file.is_file()]
+    notes = [f"Skipped {file.name}, which is empty or damaged." for file in files if not _is_part(file)]
+    if (path / "metadata.yaml").is_file():
+        with (path / "metadata.yaml").open(encoding="utf-8", errors="replace") as metadata:
+            listed = {Path(name).name for name in LISTED_PART.findall(metadata.read(limits.MIB))}
+        absent = listed - {file.name.removesuffix(".zstd") for file in files}
+        notes += [f"metadata.yaml lists {name}, which is missing." for name in sorted(absent)]
+    return notes
+
+
+def _is_part(file: Path) -> bool:
+    return file.is_file() and first_bytes(file).startswith((*CONTAINERS, ZSTD_MAGIC))
 
 
 def open_part(path: Path, scratch: Callable[[], Path]) -> Storage:

@@ -33,7 +33,7 @@ class Sqlite:
 
     def messages(self, topic: str) -> Iterator[Message]:
         # The lost part of a page that was cut reads as rows of NULL, and what follows those is half zeros.
-        wanted = "topic_id IS NULL OR topic_id IN (SELECT id FROM topics WHERE name = ?)"
+        wanted = "typeof(topic_id) = 'null' OR topic_id IN (SELECT id FROM topics WHERE name = ?)"
         for time, data in self._rows(f"SELECT timestamp, data FROM messages WHERE {wanted} ORDER BY id", topic):
             if not (isinstance(time, int) and isinstance(data, bytes)):
                 self.damaged = True
