@@ -24,6 +24,16 @@
     # Unit of the angular velocity. One of auto, rad/s, deg/s.
     gyro_unit: "auto"
 
+    # Negate the acceleration, for sensors whose upward axis reads -9.81 at rest.
+    invert_accel: false
+
+    # Which times to use. auto: the header's, or the receive times if the header's do not advance.
+    # One of auto, header, receive.
+    stamps: "auto"
+
+    # Use gyro and acceleration even where the driver disowns them with a covariance of -1.
+    ignore_covariance_flag: false
+
     # How the model adapts while it runs. causal: when it is unsure, affecting later outputs only.
     # paper: as published, looking 6.4 s ahead, for recordings only. naive: on every batch. off:
     # never. One of causal, naive, off. Can be set while running.

@@ -20,7 +20,7 @@ def read_frames(path: Path, topic: str | None) -> tuple[str, TFMessage]:
             return UNNAMED_FRAME, TFMessage()
         bag = Bag(parts, scratch, [])
         _, first = next(bag.decoded(imu.choose(bag, topic)), (0, None))
-        frame = first.header.frame_id if hasattr(first, "header") else UNNAMED_FRAME
+        frame = getattr(getattr(first, "header", None), "frame_id", UNNAMED_FRAME)  # a vendor's type may have none
         static, links = bag.find("/tf_static"), {}
         for _, message in bag.decoded(static) if static else ():
             for link in message.transforms:

@@ -1,6 +1,7 @@
 """`/diagnostics`: what the node sees, and what to do when something is wrong."""
 
 import math
+import re
 import time
 from collections import Counter
 from dataclasses import dataclass, field
@@ -41,8 +42,8 @@ class Diagnostics:
         self._refusal = ""
         self._latencies_s: list[float] = []
         self._counts: Counter[str] = Counter()
-        self._occurred: dict[str, float] = {}  # when each kind of notice, or a rollback, last happened
-        self._logged: dict[str, tuple[bytes, float]] = {}
+        self._occurred = {"start": time.monotonic()}  # and when each kind of notice, or a rollback, last happened
+        self._logged: dict[str, float] = {}
 
     def stepped(self, state: np.void) -> None:
         """A state has just been published."""
@@ -135,8 +136,7 @@ class Diagnostics:
             "longest latency (ms)": 1e3 * max(latencies_s),
             "load (% of a core)": 100 * load,
         }
-        clock = self._node.get_clock()
-        if clock.ros_time_is_active and not clock.now().nanoseconds:
+        if self._imu.on_sim_time and not self._node.get_clock().now().nanoseconds and not self._lately("start"):
             message = "use_sim_time is set but nothing has come on /clock. Play the bag with --clock, or unset it."
             return Finding(WARN, message, values)
         if median(latencies_s) > LATE_S:
@@ -155,12 +155,16 @@ class Diagnostics:
     def _lately(self, kind: str) -> bool:
         return time.monotonic() - self._occurred.get(kind, -math.inf) < LINGER_S
 
+    def _log(self, message: str) -> None:
+        now, wording = time.monotonic(), re.sub(r"[\d.]+", "", message)  # new figures do not make it news
+        self._logged = {earlier: when for earlier, when in self._logged.items() if now - when < LOG_AGAIN_S}
+        if wording not in self._logged:
+            self._logged[wording] = now
+            self._node.get_logger().warning(message)
+
     def _status(self, name: str, finding: Finding) -> DiagnosticStatus:
-        level, when = self._logged.get(name, (OK, -math.inf))
-        is_news = finding.level > level or time.monotonic() - when > LOG_AGAIN_S
-        if finding.level in (WARN, ERROR) and is_news:
-            self._logged[name] = (finding.level, time.monotonic())
-            self._node.get_logger().warning(finding.message)
+        if finding.level in (WARN, ERROR):
+            self._log(finding.message)
         return DiagnosticStatus(
             level=finding.level,
             name=f"{self._node.get_fully_qualified_name().lstrip('/')}: {name}",

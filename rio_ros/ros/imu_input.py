@@ -34,8 +34,12 @@ class ImuInput:
         self.frame = ""  # of the latest batch
         self.arrival_ns = 0  # system time at which the latest batch was complete
         self.count = 0
-        if node.get_clock().ros_time_is_active:
+        if self.on_sim_time:
             self._clock.take()  # subscribes now, so that the first messages have a time too
+
+    @property
+    def on_sim_time(self) -> bool:
+        return bool(self._node.get_parameter("use_sim_time").value)
 
     @cached_property
     def _clock(self) -> Inbox:
@@ -66,9 +70,9 @@ class ImuInput:
         self.arrival_ns = arrival_ns
         self.count += len(messages)
         self.frame = frame_of(latest).lstrip("/") or UNNAMED_FRAME
-        return decode_imu(self._on_sim_time(messages) if self._node.get_clock().ros_time_is_active else messages)
+        return decode_imu(self._by_sim_time(messages) if self.on_sim_time else messages)
 
-    def _on_sim_time(self, messages: list[tuple[int, bytes]]) -> list[tuple[int, bytes]]:
+    def _by_sim_time(self, messages: list[tuple[int, bytes]]) -> list[tuple[int, bytes]]:
         """Replace each arrival by what /clock read then. The node's own clock is updated too seldom for that."""
         self._ticks += self._clock.take()
         received = []

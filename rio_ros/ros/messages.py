@@ -2,19 +2,29 @@
 
 import struct
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from rio_ros.core.arrays import Array
+from rio_ros.core.errors import RioError
 from rio_ros.core.samples import Samples
 from rio_ros.data.readers.bags import imu_messages
 from rio_ros.ros.base_motion import Motion
 
 LITTLE_ENDIAN_CDR = b"\x00\x01\x00\x00"  # alignment counts from the end of these four bytes
+LONGEST_FRAME = 2**16  # bytes; a length beyond this is big-endian or damaged
 
 
 def decode_imu(messages: list[tuple[int, bytes]]) -> Samples:
     """Serialized `sensor_msgs/Imu` messages, as a raw subscription gives them, each after its receive time in ns."""
+    first = messages[0][1]
+    layout = _imu_layout(first[12:16])
+    # One driver's messages share a layout. Reading them as a table is the quickest way for a few of them.
+    if all(len(data) == layout.itemsize and data[1] == 1 and data[12:16] == first[12:16] for _, data in messages):
+        table = np.frombuffer(b"".join([data for _, data in messages]), layout)
+        receive_time = np.array([received_ns / 1e9 for received_ns, _ in messages])
+        return imu_messages.to_samples(table["sec"] + table["nanosec"] / 1e9, table["values"], receive_time)
     return imu_messages.decode(messages, ros1=False)
 
 
@@ -46,6 +56,8 @@ def nanoseconds_of(message: bytes) -> int:
 
 def stamp_of(time: float) -> tuple[int, int]:
     """Seconds as the `sec` and `nanosec` of a stamp."""
+    if not abs(time) < 2**31 - 1:
+        raise RioError(f"A ROS 2 stamp cannot hold the time {time:g} s. Stamp the samples in seconds, before 2038.")
     whole, fraction = divmod(time, 1)
     return divmod(int(whole) * 10**9 + round(fraction * 1e9), 10**9)
 
@@ -79,6 +91,15 @@ def encode_path(motions: Sequence[Motion], frame: str) -> bytes:
         _with_doubles(_with_header(before, motion.time, frame), motion.pose)
         for before, motion in zip(heads, motions, strict=True)
     )
+
+
+@lru_cache(maxsize=1)
+def _imu_layout(frame_length: bytes) -> "np.dtype[np.void]":
+    """Of a little-endian Imu, from the four bytes that give its `frame_id`'s length."""
+    header = 12 + min(int.from_bytes(frame_length, "little"), LONGEST_FRAME)
+    formats = ["<i4", "<u4", ("<f8", imu_messages.VALUES)]
+    offsets = [4, 8, 4 + header + -header % 8]
+    return np.dtype({"names": ["sec", "nanosec", "values"], "formats": formats, "offsets": offsets})
 
 
 def _aligned(body: bytes, size: int) -> bytes:

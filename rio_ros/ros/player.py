@@ -4,6 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -28,8 +29,11 @@ from rio_ros.ros.settings import REPLAY_SWITCHABLE, ReplaySettings
 
 LONGEST_GAP_S = 1.0  # longer gaps keep their stamps but are not waited out
 CLOCK_PERIOD_S = 0.01  # of recorded time
-BURST = 100  # messages sent without a pause; Fast DDS's shared-memory queue holds 512
-MOST_UNANSWERED = IMU_QOS.depth // 2  # messages that the node may be behind before the playback waits
+BURST = 100  # messages sent without a pause
+# The node's best-effort subscription cannot slow us, so its odometry does: briefly once Fast DDS's shared-memory
+# queue of 512 messages might fill, and for as long as it takes before the node's own queue does.
+MOST_IN_TRANSIT, TRANSIT_S = 250, 0.04
+MOST_UNANSWERED = IMU_QOS.depth // 2
 PATIENCE_S = 5.0  # for odometry, before the node is taken to have none to give
 MATCHING_S = 1.0  # for the other side of a connection that this side has seen
 
@@ -51,8 +55,9 @@ class Player(Node):
         self._clock_topic = self.create_publisher(Clock, "/clock", BURST)
         if static.transforms:
             self.create_publisher(TFMessage, "/tf_static", STATIC_QOS).publish(static)
-        self._services = SingleThreadedExecutor()
-        self._services.add_node(self)
+        self._executor = SingleThreadedExecutor()
+        self._executor.add_node(self)
+        self._served = 0.0
         on_change(self, self.settings, self._change)
 
     def play(self, recorder: Recorder) -> None:
@@ -80,10 +85,14 @@ class Player(Node):
             full = len(stamps) == MOST_UNANSWERED and node_is_behind(stamps[0])
             return self._seek_s is None and (self.settings.paused or full)
 
+        def is_early(due: float, transit_ends: float) -> bool:
+            in_transit = len(stamps) >= MOST_IN_TRANSIT and node_is_behind(stamps[-MOST_IN_TRANSIT])
+            return time.monotonic() < max(due - 0.001, transit_ends if in_transit else 0)
+
         for count, (interval_s, received_s, stamp, message) in enumerate(self._messages(start_s)):
             due += interval_s / self.settings.rate
             if count % BURST == 0 or due > time.monotonic():
-                self._wait(recorder, lambda until=due: time.monotonic() < until - 0.001)  # type: ignore[misc]
+                self._wait(recorder, partial(is_early, due, 0 if count % BURST else time.monotonic() + TRANSIT_S))
                 if must_hold():
                     self._wait(recorder, must_hold)
                     due = time.monotonic()
@@ -121,7 +130,9 @@ class Player(Node):
         while True:
             time.sleep(0.002)
             recorder.record()
-            serve_ready(self._services)
+            if time.monotonic() - self._served >= STEP_S:
+                self._served = time.monotonic()
+                serve_ready(self._executor)
             if not (self._running() and condition()):
                 return
 

@@ -9,25 +9,27 @@ FIRST_SPACING_M = 0.1
 
 
 class Trail:
-    """Keeps a pose every so many metres. When it is full, every other pose goes and the spacing doubles."""
+    """Keeps the first pose of each stretch of the way. When it is full, the stretches are merged in pairs."""
 
     def __init__(self) -> None:
-        self._kept: list[Motion] = []
-        self._latest: list[Motion] = []
-        self._spacing_m = FIRST_SPACING_M
+        self._latest: Motion | None = None
+        self._stretches: dict[int, Motion] = {}
+        self._travelled_m, self._spacing_m = 0.0, FIRST_SPACING_M
 
     def add(self, motion: Motion) -> None:
-        if not self._kept or motion.track != self._kept[0].track:
-            self._kept, self._latest, self._spacing_m = [motion], [], FIRST_SPACING_M
-        elif math.dist(motion.pose[:3].tolist(), self._kept[-1].pose[:3].tolist()) < self._spacing_m:
-            self._latest = [motion]
+        if self._latest is None or motion.track != self._latest.track:
+            self._stretches, self._travelled_m, self._spacing_m = {}, 0.0, FIRST_SPACING_M
         else:
-            self._kept.append(motion)
-            self._latest = []
-            if len(self._kept) == MOST_POSES:
-                self._kept, self._latest = self._kept[::2], [motion]
-                self._spacing_m *= 2
+            self._travelled_m += math.dist(motion.pose[:3].tolist(), self._latest.pose[:3].tolist())
+        self._latest = motion
+        self._stretches.setdefault(int(self._travelled_m / self._spacing_m), motion)
+        while len(self._stretches) >= MOST_POSES:
+            earlier, self._stretches = self._stretches, {}
+            self._spacing_m *= 2
+            for number, first in earlier.items():
+                self._stretches.setdefault(number // 2, first)
 
     def motions(self) -> list[Motion]:
         """From the track's start to its latest pose."""
-        return self._kept + self._latest
+        kept = list(self._stretches.values())
+        return kept if self._latest is None or kept[-1] is self._latest else [*kept, self._latest]
