@@ -54,7 +54,7 @@ setup(
         "scipy>=1.8",
         "torch>=2.6",
         "tqdm>=4.57",
-        "vqf>=2.0",
+        "vqf>=2.1",
     ],
     extras_require={
         "test": ["hypothesis", "pandas", "pytest>=7", "pytest-xdist", "pyyaml", "setuptools>=77,<80"],
