@@ -46,7 +46,7 @@ def test_every_walker_is_recognised_in_other_units(real_data):
         ("quaternion-disagrees", {"orientation"}),
         ("jackal-sim-time", set()),
         ("mavros-bursts", {"bursts"}),
-        ("vectornav-mcap-no-footer", {"gap", "orientation"}),
+        ("vectornav-mcap-no-footer", {"gap"}),
         ("turtlebot3-mcap", {"low_rate"}),
         ("livox-csv-in-g", {"accel_unit"}),
         ("sensorlogger-android-a", set()),

@@ -39,7 +39,7 @@ class Checker:
         self._pace = Pace(report)
         self._units = Units(settings, report)
         self._spikes: Spikes
-        self._orientation: Orientation
+        self._orientation: Orientation | None = None  # None until samples have come through since the last break
         self._input: Samples | None = None  # the latest, for its columns
         self._latest: float | None = None  # the last stamp handed on
         self._refused = False
@@ -79,18 +79,17 @@ class Checker:
             yield from self._units.push(item) if isinstance(item, Segment) else [item]
 
     def _clean(self, segment: Segment) -> None:
-        samples = segment.samples
+        samples, rate = segment.samples, segment.rate
         if segment.begins:
-            self._spikes = Spikes(segment.rate, self._report)
+            self._spikes, self._orientation = Spikes(rate, self._report), None
             if self._latest is not None and self._latest - GAP_S / 2 <= samples.time[0] <= self._latest:
                 samples = samples[samples.time > self._latest]  # a burst, spread back over the break
-        samples = self._spikes.push(samples) if len(samples) else samples
-        if not len(samples):
+        if not (len(samples) and len(samples := self._spikes.push(samples))):
             return
-        if segment.begins:
-            self._orientation = Orientation(samples, segment.rate, self._report)
+        begins = self._orientation is None
+        self._orientation = self._orientation or Orientation(samples, rate, self._report)
         checked = Samples(samples.time, samples.gyro, samples.accel, self._orientation.push(samples))
-        self._ready.append(self._begin(checked, segment.rate) if segment.begins else Segment(checked, segment.rate))
+        self._ready.append(self._begin(checked, rate) if begins else Segment(checked, rate))
         self._latest = float(samples.time[-1])
 
     def _begin(self, samples: Samples, rate: float) -> Segment:

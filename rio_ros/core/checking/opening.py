@@ -5,7 +5,7 @@ import numpy as np
 from rio_ros.core.samples import Samples
 
 OPENING_S = 1.1  # a little over the second that a new segment promises, as spikes may yet be dropped from it
-MOST_ROWS = 5000  # ends the wait when stamps stand still
+MOST_ROWS = 2600  # ends the wait when stamps stand still
 
 
 class Opening:

@@ -91,8 +91,9 @@ class Pace:
             self._report.say("rate_change", message, warning=True)
             yield from self._break()
         if not self._spacing:
+            news = not self._rate or self._differs(rate)
             self._spacing, self._rate = Spacing(rate, self._report), rate
-            if rate < AMPLE_HZ * (1 - TOLERANCE):
+            if news and rate < AMPLE_HZ * (1 - TOLERANCE):
                 message = f"The sample rate is only {rate:.0f} Hz, which costs accuracy. Raise it to 100 Hz if you can."
                 self._report.say("low_rate", message, warning=True)
         if not self._spacing.bursty and is_bursty(opening.time):

@@ -34,8 +34,9 @@ def rate_faults(time: Array) -> list[str]:
         return ["The stamps do not advance. Make the driver stamp each sample, or set stamps to receive."]
     rate = measure_rate(time)
     if rate < LOWEST_HZ * (1 - TOLERANCE):
+        shown = round(rate) if rate > 9 else float(f"{rate:.2g}")
         return [
-            f"The sample rate is {rate:.2g} Hz, which is too low. Raise it to at least {LOWEST_HZ} Hz, "
+            f"The sample rate is {shown:g} Hz, which is too low. Raise it to at least {LOWEST_HZ} Hz, "
             "better 100 Hz, and check that the stamps are in seconds."
         ]
     if rate > HIGHEST_HZ * (1 + TOLERANCE):
