@@ -1,0 +1,79 @@
+"""All that is known of the gyro's bias, as a yaw correction that changes smoothly."""
+
+import math
+
+import numpy as np
+
+from rio_ros.core.arrays import Array
+from rio_ros.core.hacf import Steps
+from rio_ros.core.heading.directions import Directions
+from rio_ros.core.heading.driver import DriverDrift
+from rio_ros.core.heading.gyro_bias import DEGREE, USUAL_BIAS, GyroBias
+from rio_ros.core.samples import Samples
+from rio_ros.core.spells import SPELL_S, Spell
+
+USUAL_REACH = 1.5  # standard deviations of bias that the walk may reveal
+REACH_PER_BIAS = 3 / DEGREE  # and more, for each rad/s that gravity shows about level axes
+HINDSIGHT_S = 70.0  # a better bias also takes back the drift of about so long before
+CATCH_UP_S = 4.0
+FASTEST_CATCH_UP = 3 * DEGREE  # rad/s
+LEAST_BIAS_ERROR = 0.02 * DEGREE  # rad/s
+WANDER = (0.3 * DEGREE) ** 2  # rad²/s in motion, from noise and errors of scale
+
+
+class Heading:
+    def __init__(self) -> None:
+        self._known, self._directions, self._driver = GyroBias(), Directions(), DriverDrift()
+        self.bias = np.zeros(3)  # rad/s, body frame
+        self.bias_error = USUAL_BIAS  # rad/s about the vertical, one sigma
+        self.catch_up = 0.0  # rad/s of yaw to add during the next spell
+        self._owed = 0.0  # rad of yaw still to add
+        self._lever = np.zeros(3)  # s for which each body axis has lately pointed up
+        self._known_yaw = 0.0
+        self._drift, self._wander = 0.0, (0.5 * DEGREE) ** 2  # rad, one sigma, from the bias; rad² from all else
+
+    @property
+    def variance(self) -> float:
+        """Of the yaw since the start, in rad². At most that of a yaw that could be anything."""
+        return min(self._drift**2 + self._wander + self._owed**2, math.pi**2 / 3)
+
+    def bridge(self, turn: float, *, same_gyro: bool) -> None:
+        """The device has turned unseen by about `turn` rad."""
+        self._wander += turn**2
+        self._directions.forget_directions()
+        self._driver, self._lever = DriverDrift(), np.zeros(3)
+        if not same_gyro:
+            self._known, self._directions, self.bias = GyroBias(), Directions(), np.zeros(3)
+
+    def observe(self, spell: Spell, samples: Samples, steps: Steps) -> None:
+        known, up, end = self._known, spell.up, spell.end
+        if told := self._driver.observe(samples, steps.time[end], steps.orientation[end], spell.to_gyro_frame):
+            known.follow_driver(up, *told)
+        rested = known.observe_rest(spell)
+        known.observe_tilt(spell)
+
+        mean, sigma = known.mean, math.sqrt(known.variance)
+        turn = SPELL_S * float(up @ mean)
+        reach = math.hypot(USUAL_REACH, REACH_PER_BIAS * known.unexplained)
+        self._directions.observe(spell, self._known_yaw - turn / 2, SPELL_S * sigma * up, reach)
+        self._known_yaw -= turn
+        remainder, variance = self._directions.estimate(up, reach)
+        self._steer(mean + sigma * remainder, math.sqrt(known.variance * variance + LEAST_BIAS_ERROR**2), up, rested)
+
+    def _steer(self, bias: Array, error: float, up: Array, rested: bool) -> None:
+        self._lever = self._lever * (1 - SPELL_S / HINDSIGHT_S) + SPELL_S * up
+        moving_s = 0.0 if rested else SPELL_S
+        drift = self._drift + SPELL_S * self.bias_error
+        hindsight = _clipped(float(self._lever @ (self.bias - bias)), 3 * drift)
+        self._owed += hindsight - self.catch_up * SPELL_S
+        self.catch_up = _clipped(self._owed / CATCH_UP_S, FASTEST_CATCH_UP)
+        revision = (error - self.bias_error) * math.hypot(*self._lever.tolist())
+        self._drift = max(0.0, self._drift + moving_s * self.bias_error + revision)
+        self._wander += moving_s * WANDER
+        self.bias, self.bias_error = bias, error
+        if rested:
+            self._lever = np.zeros(3)
+
+
+def _clipped(value: float, limit: float) -> float:
+    return max(-limit, min(value, limit))

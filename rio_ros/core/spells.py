@@ -1,0 +1,91 @@
+"""Steps summed up two seconds at a time. Heading and height are decided once per spell, whatever the chunks."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rio_ros.core import tokens as rows
+from rio_ros.core.arrays import STEP_S, Array
+from rio_ros.core.hacf import Steps
+from rio_ros.core.rotations import planar, to_matrix
+from rio_ros.core.uncertainty import Estimates
+
+SPELL_STEPS = 40
+SPELL_S = SPELL_STEPS * STEP_S
+GAIT_BINS = slice(3, 8)  # of a spell's spectrum: 1.5 to 3.5 Hz
+GAIT_BOUNCE = 0.6  # m/s² RMS in that band; wheels and rotors give less
+GAIT_SPEEDS = (0.3, 6.0)  # m/s
+STILL_SPEED = 0.1  # m/s; a quiet IMU that goes faster is cruising
+
+
+class Spell(NamedTuple):
+    """Means over one spell. The gyro frame is the HACF without the yaw that the attitude filter's bias gave it."""
+
+    velocity: complex  # m/s, gyro frame
+    climb: float  # m/s
+    on_foot: bool
+    up: Array  # (3,) body frame
+    tilt_bias: Array  # (3,) rad/s, the attitude filter's
+    rest_s: float  # time spent lying still
+    rest_gyro: Array  # (3,) rad/s, the raw reading in that time
+    rest_scatter: float  # (rad/s)², its variance from step to step
+    end: int  # its last step, as an index into the steps just pushed
+    to_gyro_frame: float  # rad, from the HACF at that step
+
+
+class Spells:
+    """Follows one unbroken run of steps."""
+
+    def __init__(self) -> None:
+        self._waiting: list[tuple[Array, ...]] = []
+        self.waiting_steps = 0
+        self._to_gyro_frame = 0.0
+
+    def push(self, steps: Steps, estimates: Estimates) -> list[Spell]:
+        """The spells that these steps complete."""
+        lift = steps.tokens[:, rows.ACCEL, 2]
+        self._waiting.append(
+            (steps.orientation, steps.angular_velocity, steps.gyro_bias, steps.at_rest, lift, estimates.velocity)
+        )
+        first_end = SPELL_STEPS - self.waiting_steps - 1
+        count, self.waiting_steps = divmod(self.waiting_steps + len(steps), SPELL_STEPS)
+        if not count:
+            return []
+        columns, whole = [np.concatenate(column) for column in zip(*self._waiting, strict=True)], count * SPELL_STEPS
+        self._waiting = [tuple(column[whole:].copy() for column in columns)]
+        return self._sum_up(first_end, *(column[:whole].reshape(count, SPELL_STEPS, -1) for column in columns))
+
+    def _sum_up(
+        self,
+        first_end: int,
+        orientation: Array,
+        turning: Array,
+        bias: Array,
+        quiet: Array,
+        lift: Array,
+        velocity: Array,
+    ) -> list[Spell]:
+        """Each array is (spells, SPELL_STEPS, its own width)."""
+        up = to_matrix(orientation.reshape(-1, 4))[:, 2].reshape(bias.shape)
+        to_gyro_frame = self._to_gyro_frame + STEP_S * (up * bias).sum(axis=2).cumsum().reshape(len(up), -1)
+        self._to_gyro_frame = to_gyro_frame[-1, -1]
+        travel = (planar(velocity) * np.exp(1j * to_gyro_frame)).mean(axis=1)
+        spectrum = np.fft.rfft(lift.mean(axis=2, dtype=np.float64))[:, GAIT_BINS]
+        bounce, speed = np.linalg.norm(spectrum, axis=1) * np.sqrt(2) / SPELL_STEPS, np.abs(travel)
+        still = quiet & (np.linalg.norm(velocity, axis=2, keepdims=True) < STILL_SPEED)
+        still_steps, gyro = still.sum(axis=1), turning + bias
+        share = still / np.maximum(still_steps, 1)[:, None]
+        rest_gyro = (share * gyro).sum(axis=1)
+        columns = (
+            travel.tolist(),
+            velocity[..., 2].mean(axis=1).tolist(),
+            ((bounce > GAIT_BOUNCE) & (speed > GAIT_SPEEDS[0]) & (speed < GAIT_SPEEDS[1])).tolist(),
+            up.mean(axis=1),
+            bias.mean(axis=1),
+            (STEP_S * still_steps[:, 0]).tolist(),
+            rest_gyro,
+            (share * (gyro - rest_gyro[:, None]) ** 2).sum(axis=(1, 2)).tolist(),
+            range(first_end, first_end + len(up) * SPELL_STEPS, SPELL_STEPS),
+            to_gyro_frame[:, -1].tolist(),
+        )
+        return list(map(Spell._make, zip(*columns, strict=True)))
