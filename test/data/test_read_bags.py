@@ -197,3 +197,24 @@ def test_a_chunk_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(storage, "MAX_BLOCK_BYTES", 2 * data_file(bag).stat().st_size)
     with pytest.raises(RioError, match="over the limit"):
         read_recording(bag)
+
+
+@pytest.mark.parametrize(
+    ("kind", "definition"),
+    [
+        ('a/msg/B"""; {code} #', "sensor_msgs/Imu imu"),
+        ("a/msg/B", "sensor_msgs/Imu imu; {code}"),
+        ("a/msg/B", "sensor_msgs/Imu imu\nstring NAME='; {code} #"),
+    ],
+)
+def test_code_in_a_message_definition_is_never_run(tmp_path, kind, definition):
+    """rosbags generates Python from definitions."""
+    file, code = data_file(make_bag(tmp_path, SAMPLES[:2], "SQLITE3")), f"open({str(tmp_path / 'ran')!r}, 'w')"
+    kind, definition = kind.format(code=code), definition.format(code=code)
+    with closing(sqlite3.connect(file)) as database, database:
+        database.execute("UPDATE topics SET type = ?", [kind])
+        query = "UPDATE message_definitions SET topic_type = ?, encoded_message_definition = ?"
+        database.execute(query, [kind, definition])
+    with pytest.raises(RioError):
+        read_recording(file)
+    assert not (tmp_path / "ran").exists()

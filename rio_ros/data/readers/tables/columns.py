@@ -60,7 +60,7 @@ def headers(above: list[list[str]]) -> Iterator[list[str]]:
     """Ways to read the lines above the data as names: with a row of units below or of groups above, or one alone."""
     if len(above) > 1 and sum(map(bool, above[-2])) > 1:
         padded = above[-2] + [""] * (len(above[-1]) - len(above[-2]))
-        upper = accumulate(padded, lambda last, name: name or last)  # a group's name stands over its first column
+        upper: Iterator[str] = accumulate(padded, lambda last, name: name or last)  # a name spans its group
         yield [f"{name} [{detail}]" for name, detail in zip_longest(upper, above[-1], fillvalue="")]
     yield from reversed(above)
 
