@@ -22,6 +22,7 @@ class Policy:
 PAPER = Policy(
     restore_below=1e-4, update_above=0.04, most_steps=5, learning_rate=1e-4, inertial_weight=0, agreement_weight=0
 )
+DEFAULT_POLICY = PAPER
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from rio_ros.core.hacf import Filter
 from rio_ros.core.model import Calibration
 from rio_ros.core.report import Report
 
+CHI2_95 = 5.991  # the squared Mahalanobis radius that holds 95 % of a planar Gaussian
 STRANGENESS_MEMORY_S = 5.0
 STILL_VARIANCE = 1e-6  # (m/s)²
 

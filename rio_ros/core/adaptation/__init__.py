@@ -3,6 +3,9 @@ import numpy as np
 from rio_ros.core.ensemble import Ensemble
 
 
+BATCH_STEPS = 128
+
+
 class Adapter:
     def __init__(self, model, mode):
         self.model, self.mode, self.network = model, mode, model.network

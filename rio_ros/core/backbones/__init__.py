@@ -19,3 +19,7 @@ def named(name: str) -> "type[Backbone]":
         raise RioError(f"There is no backbone {name!r}. This version of rio_ros has {', '.join(names())}.")
     network: type[Backbone] = importlib.import_module(f"{__name__}.{name}").Network
     return network
+
+
+def name_of(network: "Backbone") -> str:
+    return type(network).__module__.rpartition(".")[2]

@@ -3,7 +3,7 @@
 Tensors are laid out (members, steps, clips, ...).
 """
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -30,10 +30,10 @@ class Memory:
         self._kept[key] = joined[:, -steps:]
         return joined
 
-    def taps(self, key: object, present: Tensor, dilation: int) -> Tensor:
-        """Each step's channels beside those of one and two dilations earlier: a causal convolution's input."""
+    def taps(self, key: object, present: Tensor, dilation: int) -> tuple[Tensor, Tensor, Tensor]:
+        """Each step's values two dilations ago, one dilation ago and now: a causal convolution's input."""
         joined = self.with_past(key, present, 2 * dilation)
-        return torch.cat((joined[:, : -2 * dilation], joined[:, dilation:-dilation], present), -1)
+        return joined[:, : -2 * dilation], joined[:, dilation:-dilation], present
 
 
 class Linear(nn.Module):
@@ -61,11 +61,15 @@ class Backbone(nn.Module):
     learning_rate: ClassVar[float] = 4e-3
     equivariant: ClassVar[bool] = False  # True if turning the input turns the output exactly
 
-    def __init__(self, members: int, **options: Any) -> None:
+    def __init__(self, members: int, width: int) -> None:
         super().__init__()
-        self.members = members
-        self.options = options  # with `members`, all that is needed to build this network again
+        self.members, self.width = members, width
+        self.rigid = False  # True lets the network read the mounting, which it may ignore
 
     def forward(self, tokens: Tensor, memory: Memory, last: int) -> Tensor:
         """Tokens (members, steps, clips, ROWS, 3) to the outputs (members, last, clips, OUTPUTS) of the last steps."""
         raise NotImplementedError
+
+    def hidden_matrices(self) -> list[nn.Parameter]:
+        """The weights of the linear layers inside `self.blocks`, which train faster under their own optimiser."""
+        return [layer.weight for name, layer in self.named_modules() if "blocks." in name and isinstance(layer, Linear)]

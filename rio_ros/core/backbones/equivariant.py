@@ -3,67 +3,90 @@
 It carries scalars, which a yaw leaves alone, and level vectors (..., 2, channels), which a yaw turns.
 Vectors are only mixed linearly and scaled by scalars. Scalars only see vectors through dot products.
 """
-import os
+
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import gelu, layer_norm, softsign
+from torch.nn.functional import gelu, layer_norm, rms_norm
 
 from rio_ros.core import tokens as rows
-from rio_ros.core.backbones.base import Backbone, Linear, Memory
+from rio_ros.core.arrays import SAMPLES_PER_STEP
+from rio_ros.core.backbones.base import OUTPUTS, Backbone, Linear, Memory
+
+DILATIONS = (1, 2, 4, 8, 16, 4)
+POOLED = 7  # two halves of the step for the gyro and for the acceleration, and the three integrals
+SCALAR_OUTPUTS = OUTPUTS - 2
+
 
 def quarter_turn(vectors: Tensor) -> Tensor:
     x, y = vectors.unbind(-2)
     return torch.stack((-y, x), -2)
 
 
+def with_quarter_turns(vectors: Tensor) -> Tensor:
+    """Lets a linear layer turn its vectors by any angle, and a dot product act as a cross product."""
+    return torch.cat((vectors, quarter_turn(vectors)), -1)
+
+
+def pooling() -> Tensor:
+    """(ROWS, POOLED). Averaging to 40 Hz hides the IMU's own rate and noise; the gains even out the units."""
+    half = SAMPLES_PER_STEP // 2
+    means = [torch.full((half, 1), gain / half) for gain in (1.5, 1.5, 0.7, 0.7)]
+    unused = torch.zeros(rows.ROWS - rows.INTEGRALS.stop, 0)
+    matrix: Tensor = torch.block_diag(*means, torch.diag(torch.tensor([3.0, 2.0, 1.0])), unused)
+    return matrix
+
+
 class Block(nn.Module):
-    def __init__(self, members: int, scalars: int, vectors: int, hidden: int, dilation: int) -> None:
+    def __init__(self, members: int, scalars: int, vectors: int, dilation: int) -> None:
         super().__init__()
         self.dilation, self.sizes = dilation, (scalars, vectors)
         self.convolve_vectors = Linear(members, 3 * vectors, 3 * vectors, bias=False)
-        self.convolve_scalars = Linear(members, 3 * scalars, hidden)
-        self.read_dots = Linear(members, vectors, hidden, bias=False)
-        self.mix = Linear(members, hidden, scalars + vectors, gain=0.4)
+        self.convolve_scalars = Linear(members, 3 * scalars + vectors, 2 * vectors)
+        self.mix = Linear(members, 2 * vectors, scalars + vectors, gain=0.4)
 
     def forward(self, scalars: Tensor, vectors: Tensor, memory: Memory) -> tuple[Tensor, Tensor]:
-        left, right, offer = self.convolve_vectors(memory.taps((self, 0), vectors, self.dilation)).chunk(3, -1)
-        dots = torch.asinh((left * right).sum(-2)) if os.environ.get("ASINH") else softsign((left * right).sum(-2))
-        taps = memory.taps((self, 1), layer_norm(scalars, self.sizes[:1]), self.dilation)
-        change, gates = self.mix(gelu(self.convolve_scalars(taps) + self.read_dots(dots))).split(self.sizes, -1)
+        taps = memory.taps((self, "vectors"), rms_norm(vectors, [2, self.sizes[1]], eps=0.1), self.dilation)
+        left, right, offer = self.convolve_vectors(torch.cat(taps, -1)).chunk(3, -1)
+        taps = memory.taps((self, "scalars"), layer_norm(scalars, self.sizes[:1]), self.dilation)
+        hidden = gelu(self.convolve_scalars(torch.cat((*taps, (left * right).sum(-2)), -1)))
+        change, gates = self.mix(hidden).split_with_sizes(self.sizes, -1)
         return scalars + change, torch.addcmul(vectors, offer, gates.tanh().unsqueeze(-2))
 
 
 class Network(Backbone):
+    context = 2 * sum(DILATIONS)
     equivariant = True
+    pooling: Tensor
 
-    def __init__(self, members, scalars=48, vectors=32, hidden=64, dilations=(1, 2, 4, 8, 16, 4), turning=(0, 0), subs=2, integrals=1):
-        super().__init__(members, scalars=scalars, vectors=vectors, hidden=hidden, dilations=dilations, turning=turning, subs=subs, integrals=integrals)
-        self.context = 2 * sum(dilations)
-        self.turning = turning
-        n = 2 * subs + 3
-        pool = torch.zeros(rows.ROWS, n)
-        k = 10 // subs
-        for i in range(2 * subs):
-            pool[i * k : (i + 1) * k, i] = (1.5 if i < subs else 0.7) / k
-        pool[20:23, 2 * subs :] = torch.diag(torch.tensor([3.0, 2.0, 1.0])) * integrals
-        self.register_buffer("pool", pool, persistent=False)
-        self.embed_vectors = Linear(members, 2 * n, vectors, bias=False)
-        self.embed_scalars = Linear(members, n, scalars)
-        self.blocks = nn.ModuleList(Block(members, scalars, vectors, hidden, d) for d in dilations)
-        self.head = Linear(members, scalars, vectors + 4, gain=0.1)
+    def __init__(self, members: int, width: int = 32) -> None:
+        super().__init__(members, width)
+        scalars = width * 3 // 2
+        self.register_buffer("pooling", pooling(), persistent=False)
+        self.embed_vectors = Linear(members, 2 * POOLED, width, bias=False)
+        self.embed_scalars = Linear(members, POOLED, scalars)
+        # Zero at first, so that a model loses nothing at the moment it is told the rig is rigid.
+        self.rig_vectors = Linear(members, 2 * 3, width, bias=False, gain=0)
+        self.rig_scalars = Linear(members, 3 + 2, scalars, bias=False, gain=0)
+        self.blocks = nn.ModuleList(Block(members, scalars, width, dilation) for dilation in DILATIONS)
+        self.head = Linear(members, scalars, SCALAR_OUTPUTS + width, gain=0.1)
 
     def forward(self, tokens: Tensor, memory: Memory, last: int) -> Tensor:
-        pooled = tokens.transpose(-1, -2) @ self.pool
-        level = pooled[..., :2, :]
-        vectors = self.embed_vectors(torch.cat((level, quarter_turn(level)), -1))
+        pooled = tokens.mT @ self.pooling
+        vectors = self.embed_vectors(with_quarter_turns(pooled[..., :2, :]))
         scalars = self.embed_scalars(pooled[..., 2, :])
-        cos, sin = tokens[..., rows.HEADING, 0, None, None], tokens[..., rows.HEADING, 1, None, None]
-        for i, block in enumerate(self.blocks):
-            if i == self.turning[0] and self.turning[1]:
-                vectors = vectors * cos - quarter_turn(vectors) * sin
+        if self.rigid:
+            axes = tokens[..., rows.BODY_AXES, :].mT
+            vectors = vectors + self.rig_vectors(with_quarter_turns(axes[..., :2, :]))
+            scalars = scalars + self.rig_scalars(torch.cat((axes[..., 2, :], _vibration(tokens)), -1))
+        for block in self.blocks:
             scalars, vectors = block(scalars, vectors, memory)
-            if i + 1 == self.turning[1]:
-                vectors = vectors * cos + quarter_turn(vectors) * sin
         read = self.head(scalars[:, -last:])
-        velocity = (vectors[:, -last:] * read[..., None, 4:]).sum(-1) * 0.3
-        return torch.cat((velocity, read[..., :4]), -1)
+        velocity = 0.3 * (vectors[:, -last:] * read[..., None, SCALAR_OUTPUTS:]).sum(-1)
+        return torch.cat((velocity, read[..., :SCALAR_OUTPUTS]), -1)
+
+
+def _vibration(tokens: Tensor) -> Tensor:
+    """How much the gyro and the acceleration vary within each step. On one rig, that tells its speed."""
+    readings = tokens[..., : rows.ACCEL.stop, :].unflatten(-2, (2, SAMPLES_PER_STEP))
+    roughness = readings.diff(dim=-2).square().sum((-1, -2))
+    return 0.5 * (roughness * tokens.new_tensor([100.0, 1.0]) + 1e-3).log()

@@ -20,7 +20,7 @@ class Block(nn.Module):
 
     def forward(self, state: Tensor, memory: Memory) -> Tensor:
         taps = memory.taps(self, layer_norm(state, state.shape[-1:]), self.dilation)
-        change: Tensor = self.mix(gelu(self.convolve(taps)))
+        change: Tensor = self.mix(gelu(self.convolve(torch.cat(taps, -1))))
         return state + change
 
 
@@ -28,7 +28,7 @@ class Network(Backbone):
     context = 2 * sum(DILATIONS)
 
     def __init__(self, members: int, width: int = 64) -> None:
-        super().__init__(members, width=width)
+        super().__init__(members, width)
         self.embed = Linear(members, 3 * rows.ACCEL.stop, width)
         self.blocks = nn.ModuleList(Block(members, width, dilation) for dilation in DILATIONS)
         self.head = Linear(members, width, OUTPUTS, gain=0.1)
