@@ -14,7 +14,7 @@ BELOW = {
     "data": {"core"},
     "evaluation": {"core", "data"},
     "learning": {"core", "data", "evaluation"},
-    "cli": {"core", "data", "evaluation", "learning"},
+    "cli": {"core", "data", "evaluation", "learning", "ros"},  # to listen to a live topic
     "ros": {"core", "data", "evaluation", "learning"},
 }
 ROS = re.compile(r"rclpy|ament_index_python|launch|launch_ros|\w+_(msgs|srvs|interfaces)")
@@ -66,4 +66,4 @@ def test_help_and_usage_errors_import_nothing_heavy(arguments, status):
     imported = set(re.findall(r"\| +(\w+)$", result.stderr, re.MULTILINE))
     assert result.returncode == status
     assert "argparse" in imported
-    assert not imported & {"torch", "scipy", "matplotlib", "rosbags"}
+    assert not imported & {"torch", "scipy", "matplotlib", "rosbags", "rclpy"}

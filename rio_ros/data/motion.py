@@ -19,7 +19,7 @@ class Motion:
 
     time: Array  # (T,) s
     accel: Array  # (T, 3) m/s², without gravity
-    turn_rate: Array | None  # (T,) rad/s about the vertical
+    spin: Array | None  # (T, 3) rad/s: the angular velocity in that frame
     spacing_s: float  # between the points that it was made from
     speed: float = 0.0  # m/s, the mean, where it is known
 
@@ -29,7 +29,7 @@ def imu_motion(steps: Steps) -> Motion:
     middles = steps.time - (STEP_S - 1 / SAMPLE_RATE) / 2  # of the samples that each step averages
     time = _grid(middles)
     accel, gyro = (resampled(time, middles, steps.tokens[:, part].mean(axis=1)) for part in (rows.ACCEL, rows.GYRO))
-    return Motion(time, accel, gyro[:, 2], STEP_S)
+    return Motion(time, accel, gyro, STEP_S)
 
 
 def reference_motion(reference: Reference) -> Motion:
@@ -37,13 +37,13 @@ def reference_motion(reference: Reference) -> Motion:
     stamps = reference.time[kept]
     time = _grid(stamps)
     velocity = np.gradient(resampled(time, stamps, reference.position[kept]), STEP_S, axis=0)
-    turn_rate = None
+    spin = None
     if reference.orientation is not None:
         attitude = Rotation.from_quat(reference.orientation[kept])
-        heading = np.r_[0, (attitude[1:] * attitude[:-1].inv()).as_rotvec()[:, 2].cumsum()]
-        turn_rate = np.gradient(np.interp(time, stamps, heading), STEP_S)
+        turned = np.vstack([np.zeros(3), (attitude[1:] * attitude[:-1].inv()).as_rotvec().cumsum(axis=0)])
+        spin = np.gradient(resampled(time, stamps, turned), STEP_S, axis=0)
     spacing_s, speed = np.median(np.diff(stamps)), np.linalg.norm(velocity, axis=1).mean()
-    return Motion(time, np.gradient(velocity, STEP_S, axis=0), turn_rate, float(spacing_s), float(speed))
+    return Motion(time, np.gradient(velocity, STEP_S, axis=0), spin, float(spacing_s), float(speed))
 
 
 def resampled(at: Array, time: Array, values: Array) -> Array:

@@ -54,8 +54,8 @@ def find_clock_offset(imu: Motion, reference: Motion) -> ClockOffset | None:
 def _cues(imu: Motion, reference: Motion) -> Iterator[tuple[str, Array, Array]]:
     """Pairs of (T, 2) signals that no mounting changes: a planar part as x + iy, and a vertical part."""
     for smoothing_s in sorted({max(smoothing_s, reference.spacing_s) for smoothing_s in (0.1, 0.5)}):
-        if reference.turn_rate is not None and imu.turn_rate is not None:
-            ours, theirs = np.outer(imu.turn_rate, VERTICAL), np.outer(reference.turn_rate, VERTICAL)
+        if reference.spin is not None and imu.spin is not None:
+            ours, theirs = imu.spin @ PARTS * VERTICAL, reference.spin @ PARTS * VERTICAL
             yield "turning", *_prepared(ours, theirs, smoothing_s)
         yield "acceleration", *_prepared(imu.accel @ PARTS, reference.accel @ PARTS, smoothing_s)
 

@@ -1,4 +1,4 @@
-"""A reference made fit to compare with an IMU: mended, on its clock and at its place on the rig."""
+"""A reference made fit to compare with an IMU: mended, level, on its clock and at its place on the rig."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -13,6 +13,7 @@ from rio_ros.data.motion import imu_motion, reference_motion, resampled
 from rio_ros.data.recording import Reference
 from rio_ros.data.reference_clock import find_clock_offset
 from rio_ros.data.reference_faults import mend, readable
+from rio_ros.data.reference_level import find_up, levelled
 from rio_ros.data.reference_mounting import MIN_STEPS, find_lever_arm, find_rotation
 from rio_ros.data.reference_yaw import fit_yaw
 
@@ -49,8 +50,11 @@ def match_reference(runs: list[Steps], reference: Reference) -> Match:
     reference, masked, found = mend(given)
     notes += found
 
-    steps = Steps.join(runs)
-    clock = find_clock_offset(imu_motion(steps), reference_motion(reference))
+    imu = imu_motion(Steps.join(runs))
+    if not is_published(given) and (up := find_up(imu, reference)) is not None:
+        notes.append(f"In the reference's world, up is {_listed(up)} rather than z.")
+        reference = levelled(reference, up)
+    clock = find_clock_offset(imu, reference_motion(reference))
     offset = clock.seconds if clock else 0.0
     if clock and offset:
         notes.append(

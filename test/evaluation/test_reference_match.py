@@ -4,17 +4,21 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from rio_ros.core.checking import Checker
 from rio_ros.core.hacf import align
 from rio_ros.core.report import Report
+from rio_ros.core.rotations import planar
 from rio_ros.core.settings import Settings
 from rio_ros.core.simulation import sense, simulate_walk
 from rio_ros.data.readers import read_recording
 from rio_ros.data.recording import Reference
 from rio_ros.data.reference_fit import fit_reference
 from rio_ros.data.reference_match import is_published, match_reference
+from rio_ros.evaluation.alignment import align_whole
 
 CORNERS = ((8, 90), (13, -140), (21, 60), (25, 170), (34, -90), (38, -45), (47, 120), (54, -160))
 
@@ -90,6 +94,26 @@ def test_the_mounting_is_found_and_undone(runs, truth):
     assert len(match.notes) == 2
 
 
+@pytest.mark.parametrize("degrees", [(180, 0, 0), (90, 0, 0), (70, 20, 0)], ids=["ned", "optical", "tilted"])
+def test_a_world_whose_z_is_not_up_is_levelled(runs, truth, degrees):
+    world = Rotation.from_euler("xyz", degrees, degrees=True)
+    turned = (world * Rotation.from_quat(truth.orientation)).as_quat()
+    match = match_reference(runs, Reference(truth.time + 40, world.apply(truth.position), turned, "slam.tum"))
+    ours, theirs = planar(match.reference.position), planar(truth.position)
+    assert np.abs(align_whole(ours, theirs)(ours) - theirs).max() < 0.01
+    assert match.clock_offset_s == pytest.approx(-40, abs=0.004)
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(st.integers(2, 400), st.sampled_from([0.001, 0.05, 1.5]), st.sampled_from([0, 1e-3, 1, 1e6]), st.booleans())
+def test_nonsense_gives_finite_labels_and_no_clock(runs, count, spacing, noise, oriented):
+    random = np.random.default_rng(count)
+    time, position = random.exponential(spacing, count).cumsum(), random.normal(0, noise, (count, 3))
+    reference = Reference(time, position, Rotation.from_rotvec(position).as_quat() if oriented else None, "/noise")
+    assert match_reference(runs, reference).clock_offset_s == 0
+    assert np.isfinite(fit_reference(runs[0][: 40 + 3 * count], reference).velocity).all()
+
+
 def test_a_lever_arm_is_not_taken_for_a_delay():
     time = np.arange(24_000) / 200
     attitude = Rotation.from_rotvec(np.outer(0.5 * np.sin(1.3 * time) + 0.6 * np.sin(0.012 * time**2), [0, 0, 1]))
@@ -155,9 +179,9 @@ def test_real_clocks(real_data, name, oriented, tolerance_s):
 def test_the_husky_mounting_is_the_one_its_authors_publish(real_data):
     recording = read_recording(real_data / "inputs/husky-gravity-on-y/test1.bag", reference="auto")
     match = match_reference(runs_of(recording.samples), recording.reference)
-    given, matched = (Rotation.from_quat(reference.orientation[0]) for reference in (match.given, match.reference))
+    before, after = (Rotation.from_quat(reference.orientation[0]) for reference in (match.given, match.reference))
     published = Rotation.from_euler("ZYX", [-90, 0, 90], degrees=True)
-    assert np.degrees((published.inv() * given.inv() * matched).magnitude()) < 5
+    assert np.degrees((published.inv() * before.inv() * after).magnitude()) < 5
 
 
 @pytest.mark.parametrize("pattern", ["euroc/*", "oxiod/handheld/data1/syn", "ridi/*", "tlio-layout/*"])
