@@ -3,6 +3,7 @@
 import time
 
 import rclpy
+from rclpy.context import Context
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
@@ -21,7 +22,7 @@ POLL_S = 0.05
 
 def listen(topic: str, seconds: float) -> Samples:
     """The messages of `seconds` from the first that arrives."""
-    context = rclpy.Context()
+    context = Context()
     try:
         rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
         node = rclpy.create_node("rio_doctor", context=context, start_parameter_services=False)

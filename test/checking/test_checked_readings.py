@@ -51,6 +51,15 @@ def test_degrees_that_rest_cannot_show_cause_an_announced_restart_before_much_is
     assert np.linalg.norm((joined(segments).gyro - quiet.gyro).sum(0)) / 200 < 0.5
 
 
+def test_degrees_that_show_before_anything_is_misread_need_no_restart():
+    abrupt = replace(
+        Samples.join([with_values(BARE[:600], "gyro", slice(None), 0.0), BARE[1000:]]), time=BARE.time[:2000]
+    )
+    segments, _ = check(in_degrees(abrupt))
+    assert beginnings(segments) == ["track"]
+    assert_restored(segments, abrupt, since_s=3.1)
+
+
 def test_a_driver_that_changes_to_g_is_followed():
     segments, _ = check(Samples.join([BARE[:1200], in_g(BARE[1200:])]))
     assert beginnings(segments) == ["track", "gap"]

@@ -11,10 +11,12 @@ from rio_ros.core.checking.opening import Opening
 from rio_ros.core.checking.orientation import upward
 from rio_ros.core.checking.refusal import Refusal
 from rio_ros.core.checking.settings import InputSettings
+from rio_ros.core.checking.vectors import length
 from rio_ros.core.checking.watch import Watch
 from rio_ros.core.report import Report
 from rio_ros.core.samples import Samples, Segment
 
+HARMLESS_TURN = 0.15  # rad: if no more was misread before deg/s showed, a restart would cost more than it mends
 MOST_WAITS = 3  # start-up buffers for which an ambiguous turn is held, in the hope of proof
 
 
@@ -28,6 +30,7 @@ class Units:
         self._holding = True
         self._begun = False
         self._rate = 0.0
+        self._turned = 0.0  # rad handed on, counted only while that is harmless
         self._up = np.zeros(3)  # in the body frame, from the last usable quaternion
 
     def push(self, segment: Segment) -> Iterator[Segment | Refusal]:
@@ -77,7 +80,11 @@ class Units:
                 yield self._refuse(faults)
             return
         self._announce(verdict.reading)
-        self._begun &= verdict.reading == self._reading
+        harmless = self._turned < HARMLESS_TURN and verdict.reading == replace(self._reading, gyro_unit="deg/s")
+        if self._begun and verdict.reading != self._reading and not harmless:
+            message = "Later samples showed that the readings must be read differently, so the filters start again."
+            self._report.say("reread", message, warning=True)
+            self._begun = False
         held, self._undecided = Samples.join(self._undecided), []
         self._reading, self._holding = verdict.reading, False
         self._watch.start(verdict, self._rate)
@@ -88,9 +95,6 @@ class Units:
         return Refusal(faults)
 
     def _announce(self, reading: Reading) -> None:
-        if reading != self._reading and self._begun:
-            message = "Later samples showed that the readings must be read differently, so the filters start again."
-            self._report.say("reread", message, warning=True)
         if reading.accel_unit != self._reading.accel_unit == "m/s2":
             self._report.say("accel_unit", f"The acceleration is in g, so it is multiplied by {GRAVITY} to give m/s².")
         if reading.gyro_unit != self._reading.gyro_unit == "rad/s":
@@ -109,6 +113,8 @@ class Units:
             if reading.gravity_removed:
                 accel += GRAVITY * self._upward(samples)
             samples = replace(samples, gyro=samples.gyro * reading.gyro_scale, accel=accel)
+        if self._turned < HARMLESS_TURN:
+            self._turned += length(samples.gyro).sum() / self._rate
         begun, self._begun = self._begun, True
         return Segment(samples, self._rate, None if begun else "gap")
 
