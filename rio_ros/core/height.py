@@ -10,14 +10,15 @@ BIAS_MEMORY_S = 30.0
 
 class Leveller:
     def __init__(self) -> None:
-        self._bias = 0.0
+        self._bias, self._level_spells = 0.0, 0
+        self._doubtful = 0.0  # m/s beyond the bias in the latest spell, which may be the foot of some stairs
 
     def observe(self, spell: Spell) -> float:
-        """The false climb of this spell in m/s, for the next one to take back."""
-        if not spell.on_foot:
-            return 0.0
+        """A false climb in m/s, for the next spell to take back."""
         surprise = spell.climb - self._bias
-        if abs(surprise) > min(LEVEL_CLIMB, LEVEL_SLOPE * abs(spell.velocity)):
-            return self._bias
-        self._bias = max(-LARGEST_BIAS, min(self._bias + surprise * SPELL_S / BIAS_MEMORY_S, LARGEST_BIAS))
-        return spell.climb
+        level = spell.on_foot and abs(surprise) < min(LEVEL_CLIMB, LEVEL_SLOPE * abs(spell.velocity))
+        self._level_spells = self._level_spells + 1 if level else 0
+        settled = self._doubtful if self._level_spells >= 3 else 0.0  # it lay between two level spells
+        false_climb, self._doubtful = self._bias * spell.on_foot + settled, surprise
+        self._bias = max(-LARGEST_BIAS, min(self._bias + settled * SPELL_S / BIAS_MEMORY_S, LARGEST_BIAS))
+        return false_climb

@@ -24,7 +24,12 @@ class GyroBias:
     def __init__(self) -> None:
         self._mean, self.variance = np.zeros(3), USUAL_BIAS**2
         self._tilt = np.zeros(3)  # what gravity has shown beyond the mean
+        self._told = np.zeros(3)  # and what the driver has
         self._turning_s = 0.0
+
+    @property
+    def _measured(self) -> bool:
+        return self.variance < SLOWEST_TURN**2
 
     @property
     def unexplained(self) -> float:
@@ -33,12 +38,12 @@ class GyroBias:
 
     @property
     def mean(self) -> Array:
-        return self._mean + self._tilt * (1 - 1 / (1 + (self.unexplained / TILT_NOISE) ** 4))
+        return self._mean + self._told + self._tilt * (1 - 1 / (1 + (self.unexplained / TILT_NOISE) ** 4))
 
     def observe_tilt(self, spell: Spell) -> None:
         """Gravity shows nothing about the vertical, so the attitude filter's guess at that part is left out."""
         self.variance += SPELL_S / WANDER_S * (USUAL_BIAS**2 - self.variance)
-        surprise = spell.tilt_bias - self._mean - self._tilt
+        surprise = spell.tilt_bias - self._mean - self._told - self._tilt
         trust = min(1.0, self.variance / (USUAL_BIAS / 2) ** 2)
         self._tilt += trust * SPELL_S / TILT_MEMORY_S * (surprise - spell.up * (spell.up @ surprise))
 
@@ -52,15 +57,18 @@ class GyroBias:
         surprise = math.dist(spell.rest_gyro, self._mean)
         if surprise > SLOWEST_TURN + 3 * math.sqrt(self.variance + noise):
             self._turning_s += spell.rest_s
-            if self.variance < SLOWEST_TURN**2 and self._turning_s < LONGEST_TURN_S:
+            if self._measured and self._turning_s < LONGEST_TURN_S:
                 return False
             self.variance = surprise**2
         gain = self.variance / (self.variance + noise)
         self._mean += gain * (spell.rest_gyro - self._mean)
         self._tilt *= 1 - gain
+        self._told *= 1 - gain
         self.variance, self._turning_s = gain * noise, 0.0
         return True
 
     def follow_driver(self, up: Array, bias: float, variance: float) -> None:
         """Gains no certainty, so that rest or the walk can overrule a driver that drifts."""
-        self._mean += up * (bias - up @ self.mean) * (self.variance / (self.variance + variance)) ** 4
+        surprise, both = bias - up @ self._mean, self.variance + variance
+        refuted = self._measured and surprise**2 > 9 * both
+        self._told += up * ((0.0 if refuted else surprise * (self.variance / both) ** 2) - up @ self._told)

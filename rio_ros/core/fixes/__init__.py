@@ -1,0 +1,5 @@
+"""Position fixes: where the odom track lies on a map."""
+
+from rio_ros.core.fixes.localizer import Localizer, MapToOdom
+
+__all__ = ["Localizer", "MapToOdom"]
