@@ -83,10 +83,10 @@ def test_units_and_missing_gravity_give_the_clean_result(walk, damage, said):
 
 
 @pytest.mark.parametrize("quaternion", [[0, 0, 0, 1], [0, 0, 0, 0], [0.5, 0.5, 0.5, 0.5]])
-def test_a_false_quaternion_changes_nothing_but_cannot_restore_gravity(walk, quaternion):
+def test_a_false_quaternion_counts_as_none_and_cannot_restore_gravity(walk, quaternion):
     tilted = mounted(walk.samples, TILT)
     states, report = walk.run(with_values(tilted, "orientation", slice(None), quaternion))
-    assert np.array_equal(states["position"], walk.run(tilted)[0]["position"])
+    assert np.array_equal(states["position"], walk.run(replace(tilted, orientation=None))[0]["position"])
     assert "orientation" in report.notices
     with pytest.raises(RioError, match="no gravity"):
         walk.run(with_values(without_gravity(tilted), "orientation", slice(None), quaternion))
