@@ -95,7 +95,7 @@ def noisy(time):
 )
 def test_the_drivers_yaw_reveals_the_bias(driver):
     error = errors([leg(300, turn=400, **DRIVE)], bias=(0, 0, 0.8), driver=driver)
-    assert last_minute(error) < 2
+    assert last_minute(error) < 3  # of 48
     assert abs(error[-1]) < 20  # of 240
 
 

@@ -12,7 +12,7 @@ from rio_ros.core.samples import Samples
 from rio_ros.core.spells import SPELL_S
 
 MOST_SPELLS, FEWEST_SPELLS = 60, 6
-OWN_DRIFT = math.radians(0.05)  # rad/s that even a steady driver may be off by
+OWN_DRIFT = math.radians(0.03)  # rad/s that even a steady driver may be off by
 OUTLIER = 4.0  # median deviations
 
 
@@ -39,4 +39,4 @@ class DriverDrift:
         deviations = np.abs(rates - rates[count // 2])
         usual = np.sort(deviations)[count // 2]
         steady = rates[deviations <= OUTLIER * usual]
-        return float(steady.sum() / len(steady)), float(OWN_DRIFT**2 + (OUTLIER * usual) ** 2 / count)
+        return float(steady.sum() / len(steady)), float(OWN_DRIFT**2 + (2 * usual) ** 2 / count)
