@@ -28,16 +28,13 @@ class StaticTree:
         self._inbox = Inbox(node, TFMessage, "/tf_static", STATIC_QOS)
         self._links: dict[str, tuple[str, Transform]] = {}  # child: its parent and its pose there
 
-    def update(self) -> bool:
-        """Read the new messages, and say whether there were any."""
-        messages = self._inbox.take()
-        for link in (link for _, message in messages for link in message.transforms):
+    def update(self) -> None:
+        for link in (link for _, message in self._inbox.take() for link in message.transforms):
             t, q = link.transform.translation, link.transform.rotation
             translation, rotation = np.array([t.x, t.y, t.z]), np.array([q.x, q.y, q.z, q.w])
             if np.isfinite(translation).all() and abs(rotation @ rotation - 1) < 0.01:  # tf2 drops the others too
                 pose = Transform(translation, Rotation.from_quat(rotation))
                 self._links[link.child_frame_id.lstrip("/")] = (link.header.frame_id.lstrip("/"), pose)
-        return bool(messages)
 
     def parent(self, frame: str) -> str | None:
         return self._links[frame][0] if frame in self._links else None
@@ -77,12 +74,19 @@ class Frames:
     def child(self) -> str:
         return self._settings.base_frame or self._imu_frame
 
+    def update(self) -> None:
+        """Read what has been published on /tf_static and /tf."""
+        self._tree.update()
+        if self._imu_frame:
+            self._mounting = self._given or self._tree.pose(self._imu_frame, within=self.child)
+        if self._settings.publish_tf and self.child:
+            self._look_for_rivals()
+
     def mounting(self, imu_frame: str) -> Transform:
-        """The IMU's pose in the published frame: the same object for as long as it holds."""
-        if self._tree.update() or imu_frame != self._imu_frame:
+        """The IMU's pose in the published frame: the same object until the next update."""
+        if self._mounting is None or imu_frame != self._imu_frame:
             self._imu_frame = imu_frame
-            self._mounting = self._given or self._tree.pose(imu_frame, within=self.child)
-            self.look_for_rivals()
+            self.update()
         if self._mounting is None:
             raise RioError(
                 f"/tf_static has no transform between {self.child!r} and the IMU's frame {imu_frame!r}. "
@@ -95,10 +99,8 @@ class Frames:
             self._sent.append((*stamp_of(motion.time), float(motion.pose[0])))
             self._publisher.publish(encode_transform(motion, self._settings.odom_frame, self.child))
 
-    def look_for_rivals(self) -> None:
+    def _look_for_rivals(self) -> None:
         """Read the latest of /tf for transforms to our frame that are not our own."""
-        if not self._settings.publish_tf or not self.child:
-            return
         name, sent = self.child.encode(), set(self._sent)
         for _, raw in self._watch.take():
             for link in deserialize_message(raw, TFMessage).transforms if name in raw else ():

@@ -2,8 +2,13 @@
 
 from rio_ros.core.arrays import STEP_S, Array
 
-PERSISTENCE_S = 2.0
+# Of 1, 2 and 4 s, the shortest that kept a filter honest on each source of the validation walks.
+PERSISTENCE_S = 4.0
 
 
 def filter_covariance(twist_covariance: Array) -> Array:
+    """That of the white noise whose integral spreads as fast as that of an error lasting PERSISTENCE_S.
+
+    Over T seconds, the first reaches a variance of R × STEP_S × T, and the second of C × 2 × PERSISTENCE_S × T.
+    """
     return twist_covariance * (2 * PERSISTENCE_S / STEP_S)

@@ -64,7 +64,7 @@ class RioNode(Node):
 
     def _every_second(self) -> None:
         self._outputs.publish_path()
-        self._outputs.frames.look_for_rivals()
+        self._outputs.frames.update()
         self._diagnostics.publish()
 
     def _reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:

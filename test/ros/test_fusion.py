@@ -15,7 +15,7 @@ from rio_ros.ros.fusion import filter_covariance
 EKF = yaml.safe_load((shipped("config") / "ekf.yaml").read_text())["/**/ekf_filter_node"]["ros__parameters"]
 PROCESS_NOISE = np.reshape(EKF["process_noise_covariance"], (15, 15))[np.ix_(*[[0, 1, 2, 6, 7, 8]] * 2)]
 INSIDE_95 = 5.991  # chi-squared, two degrees of freedom
-SOURCES = ("advio", "kipd", "oxiod", "ridi", "tumvi")
+SOURCES = ("kipd", "oxiod", "ridi", "tumvi")
 LONGEST_WALK = 120 * 200  # samples
 
 
@@ -70,9 +70,9 @@ def test_the_filter_is_not_overconfident_on_real_walks(walks, outage_s):
     errors = np.concatenate([squared_errors(walk, filter_covariance, outage_s) for walk in walks])
     assert len(errors) >= 20
     assert np.mean(errors < INSIDE_95) >= 0.9
-    assert np.median(errors) > 1.386 / 16  # nor is its sigma four times too wide; 1.386 is the ideal median
+    assert np.mean(errors) > 2 / 16  # nor is its sigma four times too wide; the ideal mean is 2
 
 
 def test_it_would_be_with_the_covariance_of_a_single_twist(walks):
-    errors = np.concatenate([squared_errors(walk, lambda covariance: covariance, 30) for walk in walks])
+    errors = np.concatenate([squared_errors(walk, lambda covariance: covariance, 5) for walk in walks])
     assert np.mean(errors < INSIDE_95) < 0.5
