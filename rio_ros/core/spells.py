@@ -28,7 +28,7 @@ class Spell(NamedTuple):
     tilt_bias: Array  # (3,) rad/s, the attitude filter's
     rest_s: float  # time spent lying still
     rest_gyro: Array  # (3,) rad/s, the raw reading in that time
-    rest_scatter: float  # (rad/s)², its variance from step to step
+    rest_noise: float  # (rad/s)², the variance of one second's mean of it
     end: int  # its last step, as an index into the steps just pushed
     to_gyro_frame: float  # rad, from the HACF at that step
 
@@ -76,6 +76,9 @@ class Spells:
         still_steps, gyro = still.sum(axis=1), turning + bias
         share = still / np.maximum(still_steps, 1)[:, None]
         rest_gyro = (share * gyro).sum(axis=1)
+        # Vibration averages out within a second. The sway of a quiet hand, which lasts from step to step, does not.
+        wobble = np.sqrt(share) * (gyro - rest_gyro[:, None])
+        scatter, sway = (wobble**2).sum(axis=(1, 2)), (wobble[:, 1:] * wobble[:, :-1]).sum(axis=(1, 2)).clip(0)
         columns = (
             travel.tolist(),
             velocity[..., 2].mean(axis=1).tolist(),
@@ -84,7 +87,7 @@ class Spells:
             bias.mean(axis=1),
             (STEP_S * still_steps[:, 0]).tolist(),
             rest_gyro,
-            (share * (gyro - rest_gyro[:, None]) ** 2).sum(axis=(1, 2)).tolist(),
+            (STEP_S * scatter + sway).tolist(),
             range(first_end, first_end + len(up) * SPELL_STEPS, SPELL_STEPS),
             to_gyro_frame[:, -1].tolist(),
         )

@@ -52,8 +52,7 @@ class GyroBias:
         if spell.rest_s < SHORTEST_REST_S:
             self._turning_s = 0.0
             return False
-        # A quiet hand sways too slowly for a spell to average it out, so its scatter counts in full.
-        noise = (REST_NOISE**2 + spell.rest_scatter) / spell.rest_s
+        noise = (REST_NOISE**2 + spell.rest_noise) / spell.rest_s
         surprise = math.dist(spell.rest_gyro, self._mean)
         if surprise > SLOWEST_TURN + 3 * math.sqrt(self.variance + noise):
             self._turning_s += spell.rest_s
