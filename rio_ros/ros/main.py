@@ -7,55 +7,64 @@ from collections.abc import Callable
 
 from rio_ros.core.errors import RioError
 
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+Program = Callable[[Callable[[], bool]], int]  # given what says whether to go on, returns the exit status
+
 ROS_MODULES = ("rclpy", "rcl_interfaces", "std_srvs")
 
 
 def main() -> int:
     # The steps are too small to share out. The libraries read these when they are imported.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
-    # rclpy's own handlers would shut the context down under a publisher, so a signal only asks the loop to end.
-    received: list[int] = []
-    for number in STOP_SIGNALS:
-        signal.signal(number, lambda which, _: received.append(which))
+    _on_stop(lambda *_: os._exit(0))  # the imports take seconds, and leave nothing to clean up
     try:
-        return _run(lambda: not received)
+        return _run(_import_program())
     except ModuleNotFoundError as error:
         print(f"rio_node: {_remedy(error.name or '')}", file=sys.stderr)
     except (RioError, OSError) as error:
         print(f"rio_node: {error}", file=sys.stderr)
     finally:
-        # Under `ros2 launch`, Ctrl-C can arrive twice.
-        for number in STOP_SIGNALS:
-            signal.signal(number, signal.SIG_IGN)
+        _on_stop(signal.SIG_IGN)  # under `ros2 launch`, Ctrl-C can arrive twice
     return 1
 
 
-def _run(running: Callable[[], bool]) -> int:
-    import rclpy
-    from rclpy.signals import SignalHandlerOptions
+def _import_program() -> Program:
     from rclpy.utilities import remove_ros_args
 
     try:
+        arguments = remove_ros_args()[1:]
+    except RuntimeError as error:
+        raise RioError(f"ROS cannot read the arguments or the parameter file. Correct them. {error}") from error
+    if arguments == ["replay"]:
+        from rio_ros.ros.replay import replay
+
+        return replay
+    if arguments:
+        raise RioError(f"Unknown argument {arguments[0]!r}. Set parameters with --ros-args -p NAME:=VALUE.")
+    from rio_ros.ros.node import run_node
+
+    return run_node
+
+
+def _run(program: Program) -> int:
+    import rclpy
+    from rclpy.signals import SignalHandlerOptions
+
+    # rclpy's own handlers would shut the context down under a publisher, so a signal only asks the loop to end.
+    received: list[int] = []
+    _on_stop(lambda number, _: received.append(number))
+    try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
-        raise RioError(f"ROS could not start. Check the arguments and the parameter file. {error}") from error
+        raise RioError(f"ROS could not start. Check the arguments and the ROS variables. {error}") from error
     try:
-        arguments = remove_ros_args()[1:]
-        if arguments == ["replay"]:
-            from rio_ros.ros.replay import replay
-
-            return replay(running)
-        if arguments:
-            raise RioError(f"unknown argument {arguments[0]!r}. Set parameters with --ros-args -p NAME:=VALUE.")
-        from rio_ros.ros.node import RioNode
-
-        node = RioNode()
-        node.run(running)
-        node.destroy_node()
-        return 0
+        return program(lambda: not received)
     finally:
         rclpy.shutdown()
+
+
+def _on_stop(handler: Callable[..., object] | signal.Handlers) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, handler)
 
 
 def _remedy(module: str) -> str:

@@ -72,3 +72,10 @@ class RioNode(Node):
         response.success, response.message = True, "The next IMU message starts a new track at the origin."
         self.get_logger().info(response.message)
         return response
+
+
+def run_node(running: Callable[[], bool]) -> int:
+    node = RioNode()
+    node.run(running)
+    node.destroy_node()
+    return 0
