@@ -53,9 +53,9 @@ def reference_attitudes(time: Array, reference: Reference) -> Rotation:
 
 def _step_velocities(time: Array, reference: Reference, masked: Array) -> tuple[Array, Array]:
     """In the reference's own frame, with masked steps bridged so that they cannot ring through a filter."""
-    edges = np.r_[time[0] - STEP_S, time]
+    edges = np.hstack([time[0] - STEP_S, time])
     velocity = np.diff(resampled(edges, reference.time, reference.position), axis=0) / STEP_S
-    stretch: Array = np.searchsorted(np.r_[reference.time[0], masked.ravel(), reference.time[-1]], edges)
+    stretch = np.searchsorted(np.hstack([reference.time[0], masked.ravel(), reference.time[-1]]), edges)
     valid = (stretch[1:] == stretch[:-1]) & (stretch[1:] % 2 == 1)
     return resampled(time, time[valid], velocity[valid]) if valid.any() else velocity, valid
 
