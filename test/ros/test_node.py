@@ -39,13 +39,13 @@ def test_adapting_at_400_hz_loses_nothing_and_is_counted(start, model):
     messages = rio.send(samples, answers=len(expected))
     np.testing.assert_allclose(positions(messages), expected["position"], atol=0.01)
     rio.status("input", lambda status: status.values["messages"] == str(len(samples)))
-    values = rio.status("adaptation").values
-    assert int(values["updates"]) == expected["updates"][-1] > 0
-    assert {"restores", "rollbacks", "loss", "ensemble_variance (m^2/s^2)"} <= set(values)
     # One core at most: the main thread has done nearly all the work.
     tasks = Path(f"/proc/{rio.process.popen.pid}/task").iterdir()
     ticks = sorted(int((task / "stat").read_text().rpartition(")")[2].split()[11]) for task in tasks)
     assert ticks[-1] > 0.8 * sum(ticks)
+    values = rio.status("adaptation").values
+    assert int(values["updates"]) == expected["updates"][-1] > 0
+    assert {"restores", "rollbacks", "loss", "ensemble_variance (m^2/s^2)"} <= set(values)
 
 
 def test_two_nodes_run_side_by_side_and_stop_cleanly(start, model, walk):

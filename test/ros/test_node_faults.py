@@ -197,7 +197,7 @@ def test_a_still_imu_has_twelve_sane_variances(rio, model):
 
 
 def test_an_ensemble_of_one_has_twelve_sane_variances(start, model, tmp_path):
-    network = type(model.network)(1, **model.network.options)
+    network = type(model.network)(1, model.network.width)
     shapes = network.state_dict()
     network.load_state_dict({key: value[: len(shapes[key])] for key, value in model.network.state_dict().items()})
     save_model(replace(model, network=network), path := tmp_path / "one.safetensors")
