@@ -16,6 +16,8 @@ GAIT_BINS = slice(3, 8)  # of a spell's spectrum: 1.5 to 3.5 Hz
 GAIT_BOUNCE = 0.6  # m/s² RMS in that band; wheels and rotors give less
 GAIT_SPEEDS = (0.3, 6.0)  # m/s
 STILL_SPEED = 0.1  # m/s; a quiet IMU that goes faster is cruising
+PAUSE_STEPS, PAUSE_TURNING = 10, np.radians(5)  # rad/s RMS over so many steps, for a device held by someone standing
+PAUSE_NOISE = np.radians(0.5) ** 2  # (rad/s)²; even a steady pause may be a slow turn
 
 
 class Spell(NamedTuple):
@@ -26,7 +28,7 @@ class Spell(NamedTuple):
     on_foot: bool
     up: Array  # (3,) body frame
     tilt_bias: Array  # (3,) rad/s, the attitude filter's
-    rest_s: float  # time spent lying still
+    rest_s: float  # time spent lying or held still
     rest_gyro: Array  # (3,) rad/s, the raw reading in that time
     rest_noise: float  # (rad/s)², the variance of one second's mean of it
     end: int  # its last step, as an index into the steps just pushed
@@ -72,23 +74,33 @@ class Spells:
         travel = (planar(velocity) * np.exp(1j * to_gyro_frame)).mean(axis=1)
         spectrum = np.fft.rfft(lift.mean(axis=2, dtype=np.float64))[:, GAIT_BINS]
         bounce, speed = np.linalg.norm(spectrum, axis=1) * np.sqrt(2) / SPELL_STEPS, np.abs(travel)
-        still = quiet & (np.linalg.norm(velocity, axis=2, keepdims=True) < STILL_SPEED)
-        still_steps, gyro = still.sum(axis=1), turning + bias
-        share = still / np.maximum(still_steps, 1)[:, None]
-        rest_gyro = (share * gyro).sum(axis=1)
-        # Vibration averages out within a second. The sway of a quiet hand, which lasts from step to step, does not.
-        wobble = np.sqrt(share) * (gyro - rest_gyro[:, None])
-        scatter, sway = (wobble**2).sum(axis=(1, 2)), (wobble[:, 1:] * wobble[:, :-1]).sum(axis=(1, 2)).clip(0)
+        rest_s, rest_gyro, rest_noise = _rests(turning, bias, quiet, velocity)
         columns = (
             travel.tolist(),
             velocity[..., 2].mean(axis=1).tolist(),
             ((bounce > GAIT_BOUNCE) & (speed > GAIT_SPEEDS[0]) & (speed < GAIT_SPEEDS[1])).tolist(),
             up.mean(axis=1),
             bias.mean(axis=1),
-            (STEP_S * still_steps[:, 0]).tolist(),
+            rest_s.tolist(),
             rest_gyro,
-            (STEP_S * scatter + sway).tolist(),
+            rest_noise.tolist(),
             range(first_end, first_end + len(up) * SPELL_STEPS, SPELL_STEPS),
             to_gyro_frame[:, -1].tolist(),
         )
         return list(map(Spell._make, zip(*columns, strict=True)))
+
+
+def _rests(turning: Array, bias: Array, quiet: Array, velocity: Array) -> tuple[Array, Array, Array]:
+    """Each spell's `rest_s`, `rest_gyro` and `rest_noise`."""
+    slow = np.linalg.norm(velocity, axis=2, keepdims=True) < STILL_SPEED
+    unrest = (turning**2).reshape(len(turning), -1, 3 * PAUSE_STEPS).sum(axis=2) / PAUSE_STEPS
+    lying, held = slow & quiet, slow & (unrest < PAUSE_TURNING**2).repeat(PAUSE_STEPS, axis=1)[..., None]
+    # Time spent lying still is far more telling than the pause around it.
+    still = np.where(lying.sum(axis=1, keepdims=True) >= PAUSE_STEPS, lying, lying | held)
+    steps, gyro = still.sum(axis=1), turning + bias
+    share = still / np.maximum(steps, 1)[:, None]
+    mean = (share * gyro).sum(axis=1)
+    # Vibration averages out within a second. The sway of a quiet hand, which lasts from step to step, does not.
+    wobble = np.sqrt(share) * (gyro - mean[:, None])
+    scatter, sway = (wobble**2).sum(axis=(1, 2)), (wobble[:, 1:] * wobble[:, :-1]).sum(axis=(1, 2)).clip(0)
+    return STEP_S * steps[:, 0], mean, STEP_S * scatter + sway + PAUSE_NOISE * (share * ~quiet).sum(axis=(1, 2))

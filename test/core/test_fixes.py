@@ -87,6 +87,8 @@ def test_a_fix_on_another_clock_is_reported():
     localizer, report = localized([])
     localizer.fix(-1e6, ORIGIN, SHARP)
     assert len(localizer.push(ODOM)) == 0 and "clock" in report.notices["fix_late"].message
+    localizer.fix(1e9, ORIGIN, SHARP)
+    assert len(localizer.push(ODOM)) == 0 and localizer.waiting == 1
 
 
 @pytest.mark.parametrize("row", [300, 1100])

@@ -134,3 +134,8 @@ def test_a_biased_walk_keeps_its_heading_through_the_whole_odometer(model):
     biased = replay(Odometer(model), replace(samples, gyro=samples.gyro + np.radians([0.2, -0.2, 0.35])))
     turn = planar(biased["velocity"][-200:].sum(axis=0)) / planar(clean["velocity"][-200:].sum(axis=0))
     assert abs(np.angle(turn, deg=True)) < 15  # of 84
+
+
+def test_a_pause_in_the_hand_shows_a_bias_but_a_turn_on_the_spot_does_not():
+    assert last_minute(errors([leg(10, speed=0), leg(70, **DRIVE)], bias=(0.3, 0, 0.6))) < 8  # of 36
+    assert np.abs(errors([leg(60, speed=0, turn=180), leg(70, **DRIVE)])).max() < 1

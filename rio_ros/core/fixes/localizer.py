@@ -65,6 +65,11 @@ class Localizer:
             fix = Fix(time, place, spread, yaw, yaw_variance + LEAST_VARIANCE)
             heapq.heappush(self._waiting, (time, next(self._arrivals), fix))
 
+    @property
+    def waiting(self) -> int:
+        """Fixes that no state has reached yet. If they stay, they are stamped on another clock."""
+        return len(self._waiting)
+
     def push(self, states: Array) -> Array:
         """Copies of the states in the map frame, from each track's first fix on."""
         tracks = np.split(states, np.flatnonzero(states["track"][1:] != states["track"][:-1]) + 1)

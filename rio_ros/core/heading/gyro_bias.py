@@ -15,6 +15,7 @@ TILT_NOISE = 0.8 * DEGREE  # the attitude filter's estimate can be so far off in
 REST_NOISE = 0.02 * DEGREE  # over one second, on a table
 SHORTEST_REST_S = 0.5
 SLOWEST_TURN = 0.3 * DEGREE  # a quiet IMU that reads so far from a known bias is turning
+TURN_SHARE = 0.9  # a turn is about the vertical, and a bias about any axis
 LONGEST_TURN_S = 30.0  # if that goes on for longer, the known bias was wrong
 
 
@@ -53,10 +54,11 @@ class GyroBias:
             self._turning_s = 0.0
             return False
         noise = (REST_NOISE**2 + spell.rest_noise) / spell.rest_s
-        surprise = math.dist(spell.rest_gyro, self._mean)
+        surprise, firm = math.dist(spell.rest_gyro, self._mean), noise < SLOWEST_TURN**2
         if surprise > SLOWEST_TURN + 3 * math.sqrt(self.variance + noise):
-            self._turning_s += spell.rest_s
-            if self._measured and self._turning_s < LONGEST_TURN_S:
+            self._turning_s += spell.rest_s * firm
+            turn_like = not firm and abs(spell.up @ (spell.rest_gyro - self._mean)) > TURN_SHARE * surprise
+            if (self._measured or turn_like) and self._turning_s < LONGEST_TURN_S:
                 return False
             self.variance = surprise**2
         gain = self.variance / (self.variance + noise)
@@ -64,7 +66,7 @@ class GyroBias:
         self._tilt *= 1 - gain
         self._told *= 1 - gain
         self.variance, self._turning_s = gain * noise, 0.0
-        return True
+        return firm
 
     def follow_driver(self, up: Array, bias: float, variance: float) -> None:
         """Gains no certainty, so that rest or the walk can overrule a driver that drifts."""

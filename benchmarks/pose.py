@@ -1,0 +1,68 @@
+"""Mean ATE by source with the heading corrected, beside the same velocities summed in the attitude filter's frame."""
+
+import argparse
+import time
+import zlib
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from rio_ros.core.arrays import STEP_S, Array
+from rio_ros.core.ensemble import Ensemble
+from rio_ros.core.hacf import align
+from rio_ros.core.integration import Integrator
+from rio_ros.core.model import Model
+from rio_ros.core.report import Report
+from rio_ros.core.samples import Samples, Segment
+from rio_ros.core.uncertainty import Uncertainty
+from rio_ros.data.model_files import load_model
+from rio_ros.data.readers import read_recording
+from rio_ros.evaluation.metrics import score
+
+CHUNK = 2000  # steps
+
+
+def tracks(model: Model, samples: Samples) -> tuple[Array, Array, float]:
+    """The plain states, the corrected ones, and the CPU seconds that the correction took."""
+    segment = Segment(samples, float(1 / np.median(np.diff(samples.time))), "track")
+    ensemble, uncertainty = Ensemble(model.network), Uncertainty(model.calibration, Report())
+    integrator, steps, parts, velocities, cpu_s = Integrator(Report()), align([segment])[0], [], [], 0.0
+    for start in range(0, len(steps), CHUNK):
+        chunk = steps[start : start + CHUNK]
+        outputs = ensemble.push(chunk.tokens)
+        estimates = uncertainty.push(outputs[..., :3].mean(axis=0, dtype=float), outputs, chunk.at_rest)
+        started = time.process_time()
+        parts.append(integrator.push(segment, chunk, estimates))
+        cpu_s += time.process_time() - started
+        velocities.append(estimates.velocity)
+    plain = np.concatenate(parts)
+    plain["position"] = STEP_S * np.concatenate(velocities).cumsum(axis=0)
+    return plain, np.concatenate(parts), cpu_s
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path, help="the folder that holds pedestrian/")
+    parser.add_argument("--split", default="test")
+    parser.add_argument("--bias", type=float, default=0, help="add a random gyro bias of this sigma per axis, in deg/s")
+    args = parser.parse_args()
+    model, errors, cpu_s, hours = load_model("pedestrian"), defaultdict(list), 0.0, 0.0
+    for path in sorted((args.corpus / "pedestrian" / args.split).glob("*.npz")):
+        recording = read_recording(path, reference="auto")
+        if reference := recording.reference:
+            bias = np.random.default_rng(zlib.crc32(path.name.encode())).normal(0, np.radians(args.bias), 3)
+            *pair, seconds = tracks(model, replace(recording.samples, gyro=recording.samples.gyro + bias))
+            errors[path.name.split("-")[0]].append([score(states, reference)["ate_m"] for states in pair])
+            cpu_s, hours = cpu_s + seconds, hours + len(pair[0]) * STEP_S / 3600
+    if not errors:
+        parser.error(f"there are no pedestrian recordings in {args.corpus}")
+    print(f"{'ATE, m':<8}{'plain':>8}{'ours':>8}")
+    for source, pairs in errors.items():
+        print(f"{source:<8}" + "".join(f"{error:8.2f}" for error in np.mean(pairs, axis=0)))
+    print(f"The correction and covariance took {cpu_s / hours:.2f} s of CPU per hour.")
+
+
+if __name__ == "__main__":
+    main()
