@@ -31,8 +31,7 @@ def tracks(model: Model, samples: Samples) -> tuple[Array, Array, float]:
     integrator, steps, parts, velocities, cpu_s = Integrator(Report()), align([segment])[0], [], [], 0.0
     for start in range(0, len(steps), CHUNK):
         chunk = steps[start : start + CHUNK]
-        outputs = ensemble.push(chunk.tokens)
-        estimates = uncertainty.push(outputs[..., :3].mean(axis=0, dtype=float), outputs, chunk.at_rest)
+        estimates = uncertainty.push(ensemble.push(chunk.tokens), chunk.at_rest)
         started = time.process_time()
         parts.append(integrator.push(segment, chunk, estimates))
         cpu_s += time.process_time() - started
