@@ -24,7 +24,9 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    args = build_parser().parse_args(arguments)
+    typed = list(sys.argv[1:] if arguments is None else arguments)
+    args = build_parser().parse_args(typed)
+    args.typed = typed
     try:
         return args.command(args) or 0
     except RioError as error:

@@ -1,11 +1,23 @@
 """Runs an ensemble along one stream of tokens."""
 
+from typing import NamedTuple
+
+import numpy as np
 import torch
 
 from rio_ros.core.arrays import Array
-from rio_ros.core.backbones.base import Backbone, Memory
+from rio_ros.core.backbones.base import LOG_SIGMA, STRANGENESS, VELOCITY, Backbone, Memory
 
-STEPS_PER_PASS = 512  # keeps the activations in cache, and memory flat
+STEPS_PER_PASS = 256  # keeps the activations in cache, and memory flat
+
+
+class Belief(NamedTuple):
+    """What the members say together about T steps."""
+
+    velocity: Array  # (T, 3) m/s, HACF
+    variance: Array  # (T, 2) (m/s)², uncalibrated: for each level axis, then for the vertical
+    spread: Array  # (T,) (m/s)², the variance of the members' velocities, summed over the axes
+    strangeness: Array  # (T,) the probability that the motion is unlike the training data
 
 
 class Ensemble:
@@ -13,9 +25,20 @@ class Ensemble:
         self.network = network
         self._memory = Memory()
 
+    def push(self, tokens: Array) -> Belief:
+        outputs = self.each_member(tokens).astype(np.float64)
+        mean = outputs.sum(axis=0) / len(outputs)
+        scatter = np.square(outputs[..., VELOCITY] - mean[:, VELOCITY]).sum(axis=0) / len(outputs)
+        # Members whose errors were independent would show them all here. Sharing their data, they show a part.
+        variance = np.exp(2 * np.minimum(mean[:, LOG_SIGMA], 5)) + scatter @ _LEVEL_AND_VERTICAL
+        return Belief(mean[:, VELOCITY], variance, scatter.sum(axis=1), (1 + np.tanh(mean[:, STRANGENESS] / 2)) / 2)
+
     @torch.inference_mode()
-    def push(self, tokens: Array) -> Array:
-        """Tokens (T, ROWS, 3) to every member's outputs (members, T, OUTPUTS)."""
+    def each_member(self, tokens: Array) -> Array:
+        """Tokens (T, ROWS, 3) to outputs (members, T, OUTPUTS)."""
         shared = torch.from_numpy(tokens[None, :, None]).expand(self.network.members, -1, -1, -1, -1)
         outputs = [self.network(part, self._memory, part.shape[1]) for part in shared.split(STEPS_PER_PASS, 1)]
         return torch.cat(outputs, 1).numpy()[:, :, 0]
+
+
+_LEVEL_AND_VERTICAL = np.array([[1.0, 0], [1, 0], [0, 2]])

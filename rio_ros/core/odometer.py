@@ -2,24 +2,24 @@
 
 from dataclasses import replace
 
-import numpy as np
-
-from rio_ros.core.adaptation import Adapter
+from rio_ros.core.adaptation import TALLY, Adapter, Lookahead
 from rio_ros.core.arrays import Array
 from rio_ros.core.checking import Checker
-from rio_ros.core.hacf import Aligner
+from rio_ros.core.hacf import Aligner, Steps
 from rio_ros.core.integration import Integrator
 from rio_ros.core.model import Model
 from rio_ros.core.report import Report
 from rio_ros.core.samples import Samples, Segment
-from rio_ros.core.settings import Settings
-from rio_ros.core.states import STATE
+from rio_ros.core.settings import LOOKS_AHEAD, Settings
+from rio_ros.core.states import joined
 from rio_ros.core.uncertainty import Uncertainty
 
 REPLAY_CHUNK = 20_000  # samples
 
 
 class Odometer:
+    """Check, level, predict while adapting, calibrate, integrate. Results are arrays of `STATE`."""
+
     def __init__(self, model: Model, settings: Settings | None = None) -> None:
         self.model, self.settings, self.report = model, settings or Settings(), Report()
         self._adapter = Adapter(model, self.settings.adaptation)
@@ -27,45 +27,69 @@ class Odometer:
         self.reset()
 
     def push(self, samples: Samples) -> Array:
-        return self._follow(self._checker.push(samples))
+        """Take any number of samples, and return the states that they complete."""
+        return joined([states for segment in self._checker.push(samples) for states in self._follow(segment)])
 
     def finish(self) -> Array:
-        return self._follow(self._checker.finish())
+        """The states that were still held back when the input ended."""
+        return joined(
+            [states for segment in self._checker.finish() for states in self._follow(segment)] + self._flush()
+        )
 
     def reset(self) -> None:
-        self._checker = Checker(self.settings, self.report)
-        self._aligner = None
+        """The next sample starts a new track at the origin."""
+        self._checker, self._lookahead = Checker(self.settings, self.report), Lookahead()
+        self._aligner: Aligner | None = None
 
     def set_adaptation(self, mode: str) -> None:
-        self.settings = replace(self.settings, adaptation=mode)
+        """Each mode starts from the trained weights."""
+        if mode != self.settings.adaptation:
+            self.settings, self._adapter.mode = replace(self.settings, adaptation=mode), mode
+            self._adapter.restore()
 
     def adapted_model(self) -> Model:
-        return replace(self.model, network=self._adapter.network)
+        return self._adapter.adapted_model
 
     @property
     def samples_wanted(self) -> int:
+        """About how many more samples complete the next state."""
         return self._aligner.resampler.samples_wanted if self._aligner else 1
 
-    def _follow(self, segments: list[Segment]) -> Array:
-        parts = []
-        for segment in segments:
-            if segment.begins == "track":
-                self._track += 1
-                self._integrator = Integrator(self.report)
-                self._uncertainty = Uncertainty(self.model.calibration, self.report)
-            elif segment.begins == "gap":
-                self._integrator.bridge(segment.gap_s)
-            if segment.begins:
-                self._aligner = Aligner(segment)
-                self._adapter.restart()
-            if (steps := self._aligner.push(segment)) is not None:
-                estimates = self._uncertainty.push(*self._adapter.push(steps), steps.at_rest)
-                parts.append(self._integrator.push(segment, steps, estimates))
-                parts[-1]["track"] = self._track
-        return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, STATE), *parts])
+    def _follow(self, segment: Segment) -> list[Array]:
+        looks_ahead = self.settings.adaptation in LOOKS_AHEAD
+        earlier = self._flush() if segment.begins or not looks_ahead else []
+        if segment.begins or self._aligner is None:
+            self._aligner = self._begin(segment)
+        steps = self._aligner.push(segment)
+        ready = self._lookahead.push(segment, steps) if looks_ahead else [(segment, steps)] if steps else []
+        return earlier + [self._estimate(*part) for part in ready]
+
+    def _begin(self, segment: Segment) -> Aligner:
+        if segment.begins == "track":
+            self._track += 1
+            self._uncertainty, self._integrator = (
+                Uncertainty(self.model.calibration, self.report),
+                Integrator(self.report),
+            )
+            self._adapter.restore()
+        else:
+            self._integrator.bridge(segment.gap_s)
+        self._adapter.restart()
+        return Aligner(segment)
+
+    def _estimate(self, segment: Segment, steps: Steps) -> Array:
+        belief, tally = self._adapter.push(steps.tokens)
+        states = self._integrator.push(segment, steps, self._uncertainty.push(belief, steps.at_rest))
+        states["track"] = self._track
+        for name, column in zip(TALLY, tally.T, strict=True):
+            states[name] = column
+        return states
+
+    def _flush(self) -> list[Array]:
+        return [self._estimate(*part) for part in self._lookahead.flush()]
 
 
 def replay(odometer: Odometer, samples: Samples) -> Array:
     """The states of a whole recording."""
     parts = [odometer.push(samples[start : start + REPLAY_CHUNK]) for start in range(0, len(samples), REPLAY_CHUNK)]
-    return np.concatenate([*parts, odometer.finish()])
+    return joined([*parts, odometer.finish()])

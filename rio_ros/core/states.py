@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from rio_ros.core.arrays import Array
+
 STATE = np.dtype(
     [
         ("time", "f8"),  # s, on the input's clock
@@ -24,3 +26,8 @@ STATE = np.dtype(
     ],
     align=True,
 )
+
+
+def joined(parts: list[Array]) -> Array:
+    # Joining structured arrays is slow, and a live call has just one part.
+    return parts[0] if len(parts) == 1 else np.concatenate(parts) if parts else np.empty(0, STATE)

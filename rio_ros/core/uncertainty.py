@@ -1,18 +1,22 @@
-"""The members' outputs as one velocity with its variance."""
+"""The ensemble's belief as an estimate that can be trusted: calibrated, bounded, and wide where it is lost."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from rio_ros.core.arrays import STEP_S, Array
-from rio_ros.core.backbones.base import LOG_SIGMA, STRANGENESS, VELOCITY
-from rio_ros.core.hacf import Filter
+from rio_ros.core.ensemble import Belief
 from rio_ros.core.model import Calibration
 from rio_ros.core.report import Report
 
 CHI2_95 = 5.991  # the squared Mahalanobis radius that holds 95 % of a planar Gaussian
-STRANGENESS_MEMORY_S = 5.0
+MEMORY_S = 4.0  # over which strangeness is averaged
+LOST_ABOVE, FOUND_BELOW = 0.6, 0.3  # of that average
 STILL_VARIANCE = 1e-6  # (m/s)²
+UNFAMILIAR = (
+    "This motion is unfamiliar to the model, so the track is unreliable and its covariance is wide. "
+    "Choose another model, or train one for this rig with `rio train`."
+)
 
 
 class Estimates(NamedTuple):
@@ -23,28 +27,36 @@ class Estimates(NamedTuple):
     held: Array  # (T,) the velocity is held at zero
 
 
-def spread(outputs: Array) -> Array:
-    """(T,) the variance of the members' velocities, summed over the axes."""
-    velocities = outputs[..., VELOCITY]
-    deviations = velocities - velocities.sum(axis=0) / len(outputs)
-    variance: Array = np.einsum("mtc,mtc->t", deviations, deviations) / len(outputs)
-    return variance
-
-
 class Uncertainty:
     def __init__(self, calibration: Calibration, report: Report) -> None:
-        self._calibration, self._report = calibration, report
-        keep = float(np.exp(-STEP_S / STRANGENESS_MEMORY_S))
-        self._lately = Filter([1 - keep], [1, -keep], np.zeros(1))
+        self.calibration, self._report = calibration, report
+        self._strangeness, self._lately, self._lost = 0.0, 0.0, False
 
-    def push(self, velocity: Array, frozen: Array, at_rest: Array) -> Estimates:
-        """`frozen` is the trained members' outputs (members, T, OUTPUTS), which adaptation cannot flatter."""
-        calibration, disagreement = self._calibration, spread(frozen)
-        mean = frozen.mean(axis=0, dtype=np.float64)
-        variance = calibration.variance_scale * np.exp(2 * mean[:, LOG_SIGMA].take((0, 0, 1), axis=1))
-        variance += calibration.spread_scale * disagreement[:, None] / 2
-        unfamiliar = self._lately(1 / (1 + np.exp(-mean[:, STRANGENESS]))) > 0.5
+    def push(self, belief: Belief, at_rest: Array) -> Estimates:
+        calibration = self.calibration
+        variance = (calibration.variance_scale * belief.variance).take((0, 0, 1), axis=1) + STILL_VARIANCE
         held = at_rest & calibration.holds_still
-        velocity = np.where(held[:, None], 0.0, velocity)
+        strange = np.maximum(belief.strangeness, belief.spread > calibration.familiar_spread)
+        unfamiliar, floor = self._follow(strange.tolist(), variance[:, 0].tolist(), held.tolist())
+        speed = np.sqrt(np.square(belief.velocity).sum(axis=1))
+        velocity = belief.velocity * (~held * calibration.top_speed / np.maximum(speed, calibration.top_speed))[:, None]
         variance[held] = STILL_VARIANCE
-        return Estimates(velocity, variance, disagreement, unfamiliar, held)
+        variance[:, :2] = np.maximum(variance[:, :2], floor[:, None])
+        return Estimates(velocity, variance, belief.spread, unfamiliar, held)
+
+    def _follow(self, strangeness: list[float], variances: list[float], held: list[bool]) -> tuple[Array, Array]:
+        """Whether each step is unfamiliar, and the least variance that it may claim.
+
+        A quiet IMU changes neither: an unfamiliar vehicle may be parked or cruising.
+        """
+        lost, floors, share = [], [], STEP_S / MEMORY_S
+        for strange, variance, still in zip(strangeness, variances, held, strict=True):
+            if not still:
+                self._strangeness += share * (strange - self._strangeness)
+                self._lately += share * (variance - self._lately)
+                was_lost, self._lost = self._lost, self._strangeness > (FOUND_BELOW if self._lost else LOST_ABOVE)
+                if self._lost and not was_lost:
+                    self._report.say("unfamiliar", UNFAMILIAR, warning=True)
+            lost.append(self._lost)
+            floors.append(self._lately * self._lost)
+        return np.array(lost), np.array(floors)

@@ -58,6 +58,7 @@ def save_model(model: Model, path: Path) -> None:
         "rigid": network.rigid,
         "policy": asdict(model.policy),
         "calibration": asdict(model.calibration),
+        "course": model.course,
         "history": model.history,
     }
     weights = {key: weight.detach().cpu().contiguous() for key, weight in network.state_dict().items()}
@@ -89,7 +90,8 @@ def _built(name: str, description: dict[str, Any], weights: dict[str, torch.Tens
     if not all(weight.isfinite().all() for weight in weights.values()):
         raise ValueError("not finite")
     policy, calibration = Policy(**description["policy"]), Calibration(**description["calibration"])
-    return Model(network.requires_grad_(False).eval(), policy, calibration, name, description["history"])
+    course = tuple(description["course"])
+    return Model(network.requires_grad_(False).eval(), policy, calibration, course, name, description["history"])
 
 
 def _checksum(description: dict[str, Any], weights: dict[str, torch.Tensor]) -> str:

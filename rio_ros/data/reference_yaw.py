@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.fft import fft, fftfreq, next_fast_len
 from scipy.signal import butter, fftconvolve, sosfiltfilt
 from scipy.spatial.transform import Rotation
 
@@ -14,6 +15,10 @@ from rio_ros.data.motion import resampled
 from rio_ros.data.recording import Reference
 
 SHARED_BAND = butter(2, (0.1, 2.0), "band", fs=STEP_RATE, output="sos")  # where IMU and reference are both sound
+# Narrower, because a stride's sway differs between the IMU and a reference worn elsewhere on the body.
+COURSE_BAND = butter(2, (0.12, 0.9), "band", fs=STEP_RATE, output="sos")
+FASTEST_DRIFT = np.radians(3)  # per s
+WANDER_S = 20.0
 
 
 class YawFit(NamedTuple):
@@ -29,10 +34,13 @@ def fit_yaw(steps: Steps, reference: Reference, masked: Array) -> YawFit:
     velocity, valid = _step_velocities(steps.time, reference, masked)
     inertial, theirs = in_shared_band(integrated_acceleration(steps)), in_shared_band(velocity)
     yaw = _yaw_drift(steps, reference)
-    # An orientation already follows the drift closely, so the rest can be averaged for longer.
-    for window_s in (8.0, 20.0) if reference.orientation is None else (30.0,):
-        agreement = planar(inertial) * planar(yawed(theirs, yaw)).conj() * valid
-        yaw = yaw + _smoothed(np.unwrap(np.angle(_smoothed(agreement, window_s))), window_s / 2).real
+    ours, turned = (sosfiltfilt(COURSE_BAND, planar(v)) for v in (integrated_acceleration(steps), velocity))
+    turned = turned * np.exp(1j * yaw)
+    # Scaled down where either side is violent, so that a fault which the mask missed cannot outvote the rest.
+    agreement = ours * turned.conj() * valid / np.sqrt(_smoothed(abs(ours) ** 2 + abs(turned) ** 2, 1.0) + 1e-3)
+    steady = _steady_drift(agreement)
+    agreement = agreement * np.exp(-1j * steady)
+    yaw = yaw + steady + np.angle(_smoothed(agreement, WANDER_S) + 0.1 * agreement.real.mean())
     return YawFit(yaw, yawed(velocity, yaw), valid, inertial, inertial - yawed(theirs, yaw))
 
 
@@ -63,7 +71,8 @@ def _step_velocities(time: Array, reference: Reference, masked: Array) -> tuple[
 def _yaw_drift(steps: Steps, reference: Reference) -> Array:
     """(T,) the yaw from the reference's world to the HACF, up to a constant."""
     if reference.orientation is None:
-        return np.zeros(len(steps))
+        # The filter's changing guess at the bias turns its frame. Without that, the drift is nearly steady.
+        return -STEP_S * np.einsum("tb,tb->t", steps.gyro_bias, steps.tokens[:, rows.BODY_AXES, 2]).cumsum()
     ours, theirs = to_matrix(steps.orientation), reference_attitudes(steps.time, reference).as_matrix()
     # Both see which way is up, which gives the mounting but for a yaw that the caller's constant absorbs.
     left, _, right = np.linalg.svd(ours[:, 2].T @ theirs[:, 2])
@@ -71,6 +80,15 @@ def _yaw_drift(steps: Steps, reference: Reference) -> Array:
     between = ours @ mounting @ theirs.transpose(0, 2, 1)
     turn = between[:, 0, 0] + between[:, 1, 1] + 1j * (between[:, 1, 0] - between[:, 0, 1])
     return np.unwrap(np.angle(_smoothed(turn, 3.0)))
+
+
+def _steady_drift(agreement: Array) -> Array:
+    """(T,) the straight line that best follows the phase of `agreement`: the peak of its spectrum."""
+    size = next_fast_len(16 * len(agreement))
+    spectrum, rates = fft(agreement, size), 2 * np.pi * fftfreq(size, STEP_S)
+    # A mild preference for no drift settles recordings with a single turn, which any line would fit.
+    peak = np.argmax(abs(spectrum) * (1 - 0.3 * abs(rates) / FASTEST_DRIFT) * (abs(rates) < FASTEST_DRIFT))
+    return np.asarray(rates[peak] * STEP_S * np.arange(len(agreement)) + np.angle(spectrum[peak]))
 
 
 def _smoothed(values: Array, sigma_s: float) -> Array:

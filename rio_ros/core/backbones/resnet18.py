@@ -24,7 +24,9 @@ class Convolution(nn.Module):
         self.shift = nn.Parameter(torch.zeros(members, outputs))
 
     def forward(self, signal: Tensor) -> Tensor:
-        signal = conv1d(signal, self.weight.flatten(0, 1), None, self.stride, self.weight.shape[3] // 2, 1, self.members)
+        signal = conv1d(
+            signal, self.weight.flatten(0, 1), None, self.stride, self.weight.shape[3] // 2, 1, self.members
+        )
         if self.normalised:
             return group_norm(signal, self.members * GROUPS, self.scale.flatten(), self.shift.flatten())
         return torch.addcmul(self.shift.view(-1, 1), signal, self.scale.view(-1, 1))

@@ -1,0 +1,122 @@
+"""The ensemble, adapting as it runs. Everything happens at fixed step counts, so chunking changes nothing."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from rio_ros.core.adaptation.course import Course
+from rio_ros.core.adaptation.tuning import Tuning
+from rio_ros.core.arrays import Array
+from rio_ros.core.backbones.base import Backbone
+from rio_ros.core.ensemble import Belief, Ensemble
+from rio_ros.core.model import PAPER, Model, Policy
+from rio_ros.core.settings import LOOKS_AHEAD
+
+BATCH_STEPS = 128
+TALLY = ("updates", "restores", "rollbacks", "loss")  # the fields of a state that come from here
+
+
+class Adapter:
+    def __init__(self, model: Model, mode: str) -> None:
+        self._model, self.mode = model, mode
+        self._updates, self._restores, self._rollbacks, self._loss = 0, 0, 0, 0.0
+        self._course = Course(model.course)
+        self.restore()
+        self.restart()
+
+    @property
+    def policy(self) -> Policy:
+        return PAPER if self.mode == "paper" else self._model.policy
+
+    @property
+    def adapted_model(self) -> Model:
+        network = self._adapted.network if self._adapted else self._model.network
+        return replace(self._model, network=network, course=tuple(self._course.weights.tolist()))
+
+    def restore(self) -> None:
+        """Back to the trained weights."""
+        self._adapted: Ensemble | None = None  # None while the network is as trained
+        self._tuning: Tuning | None = None
+        self._work: Iterator[None] | None = None  # an update under way, which advances once per step
+        self._course.restore(self._model.course)
+        self._changed = False
+
+    def restart(self) -> None:
+        """A new stream begins. What was learned stays."""
+        self._frozen, self._course = Ensemble(self._model.network), Course(tuple(self._course.weights))
+        self._adapted = self._adapted and Ensemble(self._adapted.network)
+        self._recent: Array | None = None  # the last batch's tokens, and the context before them
+        self._batch: list[Belief] = []
+        self._filled, self._work = 0, None
+
+    def push(self, tokens: Array) -> tuple[Belief, Array]:
+        """The frozen members' belief with the adapted velocity in it, and (T, 4) of TALLY."""
+        frozen = self._frozen.push(tokens)
+        velocity, tally = np.empty((len(tokens), 3)), np.empty((len(tokens), len(TALLY)))
+        start = 0
+        while start < len(tokens):
+            piece = slice(start, min(len(tokens), start + (1 if self._work else BATCH_STEPS - self._filled)))
+            velocity[piece] = self._follow(tokens[piece], Belief(*(column[piece] for column in frozen)))
+            tally[piece] = self._tally
+            start = piece.stop
+        return frozen._replace(velocity=velocity), tally
+
+    def _follow(self, tokens: Array, frozen: Belief) -> Array:
+        """Steps that lie within one batch."""
+        self._batch.append(frozen)
+        self._filled += len(tokens)
+        if self.mode in LOOKS_AHEAD:
+            for _ in self._conclude(self._with_recent(tokens)):
+                pass
+        self._tally = self._updates, self._restores, self._rollbacks, self._loss
+        belief = frozen._replace(velocity=self._adapted.push(tokens).velocity) if self._adapted else frozen
+        steers = (self.policy.learns_course and self.mode != "off") or any(self._model.course)
+        velocity = self._course.steer(belief, tokens) if steers else belief.velocity
+        self._recent = self._with_recent(tokens)
+        if self._filled == BATCH_STEPS:
+            self._work = self._conclude(self._recent)
+        if self._work and next(self._work, True):
+            self._work = None
+        return velocity
+
+    def _conclude(self, tokens: Array) -> Iterator[None]:
+        """The paper's policy, for the batch that ends `tokens`. Pauses after each gradient step."""
+        frozen = Belief(*map(np.concatenate, zip(*self._batch, strict=True)))
+        self._batch, self._filled = [], 0
+        policy, always = self.policy, self.mode == "naive"
+        if self.mode == "off":
+            self._course.skip()
+            return
+        if not always and frozen.spread.min() < policy.restore_below:
+            self._restores += self._changed
+            self.restore()
+            return
+        # The course is learned best where the network is sure, so it ignores the threshold.
+        updated = policy.learns_course and self._course.update()
+        if policy.learns_course:
+            self._loss = 1 - float(np.linalg.norm(self._course.weights)) if updated else self._loss
+        self._course.skip()
+        # The equivariance loss has no gradient for a network that is equivariant by construction.
+        if not self._model.network.equivariant and (always or frozen.spread.mean() >= policy.update_above):
+            current = self._adapted.network if self._adapted else self._model.network
+            self._tuning = self._tuning or Tuning(current, policy)
+            network = yield from self._tuning.update(tokens, frozen, leashed=self.mode == "causal")
+            self._loss = self._tuning.loss
+            if network is None:
+                self._rollbacks, self._tuning = self._rollbacks + 1, None
+            else:
+                self._swap(network)
+                updated = True
+        self._updates += updated
+        self._changed |= updated
+
+    def _swap(self, network: Backbone) -> None:
+        """The cached activations belong to the old weights, so they are rebuilt from the recent tokens."""
+        self._adapted = Ensemble(network)
+        if self._recent is not None:
+            self._adapted.push(self._recent[-network.context :])
+
+    def _with_recent(self, tokens: Array) -> Array:
+        joined = tokens if self._recent is None else np.concatenate([self._recent, tokens])
+        return joined[-BATCH_STEPS - self._model.network.context :]

@@ -1,0 +1,64 @@
+"""What each training step sees."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from rio_ros.core.backbones.base import Backbone
+from rio_ros.learning import synthetic
+from rio_ros.learning.clips import Clips, ClipSampler, mirror_some, overlay, scramble_rocking, turn_each
+from rio_ros.learning.examples import Example
+
+# Shares of the clips.
+UNFAMILIAR = 0.1
+STANDING = 0.04
+DISTURBED = 0.15
+
+
+class Batch(NamedTuple):
+    tokens: Tensor  # (members, steps, clips, ROWS, 3)
+    velocity: Tensor  # (members, steps, clips, 3)
+    labelled: Tensor  # (members, steps, clips)
+    familiar: Tensor  # (members, 1, clips)
+    yaw: Tensor  # (members, 1, clips) rad, for the equivariance loss
+
+    def share(self, rank: int, size: int, device: torch.device) -> "Batch":
+        return Batch(*(column[:, :, rank::size].to(device) for column in self))
+
+
+class Batches:
+    """Each member gets its own clips. A batch depends only on the seed and its step, so training can resume."""
+
+    def __init__(self, examples: list[Example], network: Backbone, seed: int, *, carried: bool) -> None:
+        """A `carried` device is also mirrored, and shown standing and on stairs. A rigid rig is taken as it is."""
+        self._network, self._seed = network, seed
+        random, steps = np.random.default_rng(seed), network.clip_steps
+        self._own = ClipSampler([example for example in examples if example.familiar], steps)
+        self._extras: list[tuple[ClipSampler, float]] = []
+        if unfamiliar := [example for example in examples if not example.familiar]:
+            self._extras.append((ClipSampler(unfamiliar, steps), UNFAMILIAR))
+        if carried:
+            self._extras.append((ClipSampler(synthetic.standing(random), steps), STANDING))
+        self._disturbances = ClipSampler([synthetic.disturbances(random)], steps) if carried else None
+
+    def at(self, step: int) -> Batch:
+        random = np.random.default_rng([self._seed, step])
+        members, count = self._network.members, self._network.members * self._network.clips_per_batch
+        shares = [share for _, share in self._extras]
+        *extra_counts, own_count = random.multinomial(count, [*shares, 1 - sum(shares)])
+        own = self._own.draw(random, own_count)
+        if self._disturbances:
+            scramble_rocking(random, own)
+            overlay(own, self._disturbances.draw(random, random.binomial(own_count, DISTURBED)))
+        extras = [sampler.draw(random, n) for (sampler, _), n in zip(self._extras, extra_counts, strict=True)]
+        clips = Clips.join([own, *extras])
+        if self._disturbances:
+            mirror_some(random, clips)
+        if not self._network.equivariant:
+            turn_each(random, clips)
+        order = random.permutation(count)
+        columns = (*clips[:3], clips.familiar[None], random.uniform(0, 2 * np.pi, (1, count)).astype(np.float32))
+        dealt = (torch.from_numpy(column.take(order, axis=1)).unflatten(1, (members, -1)) for column in columns)
+        return Batch(*(column.transpose(0, 1) for column in dealt))

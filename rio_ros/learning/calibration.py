@@ -1,0 +1,64 @@
+"""Thresholds and covariance, from what the ensemble does on data that it was not trained on."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+from rio_ros.core.adaptation import BATCH_STEPS
+from rio_ros.core.arrays import STEP_RATE, Array
+from rio_ros.core.ensemble import Ensemble
+from rio_ros.core.model import PAPER, Calibration, Model
+from rio_ros.core.report import Report
+from rio_ros.core.rotations import planar
+from rio_ros.core.uncertainty import CHI2_95, Uncertainty
+from rio_ros.learning.examples import Example
+from rio_ros.learning.rig import holds_still
+
+COVERAGE = 0.96  # a little over 95 %, since users' data is less like the training data than validation is
+UPDATE_QUANTILE = 0.5
+RESTORE_QUANTILE = 0.001
+FAMILIAR_FACTOR = 10.0  # on the spread that 99 % of validation stays under
+
+
+def calibrated(model: Model, training: list[Example], validation: list[Example]) -> Model:
+    beliefs = [Ensemble(model.network).push(example.tokens) for example in validation]
+    lasting = [uniform_filter1d(belief.spread, BATCH_STEPS) for belief in beliefs]
+    policy = replace(
+        PAPER,
+        restore_below=_quantile([belief.spread for belief in beliefs], validation, RESTORE_QUANTILE),
+        update_above=_quantile(lasting, validation, UPDATE_QUANTILE),
+        learns_course=not model.network.rigid,  # a rigid rig's network has learned it already
+    )
+    speeds = np.concatenate([np.linalg.norm(example.velocity[example.labelled], axis=1) for example in training])
+    calibration = Calibration(
+        familiar_spread=FAMILIAR_FACTOR * _quantile(lasting, validation, 0.99),
+        top_speed=2 * float(np.quantile(speeds, 0.999)) + 0.1,
+        holds_still=holds_still(training),
+    )
+    surprises = []
+    for example, belief in zip(validation, beliefs, strict=True):
+        estimates = Uncertainty(calibration, Report()).push(belief, example.at_rest)
+        error, sound = errors_per_second(planar(estimates.velocity), example)
+        variance = uniform_filter1d(estimates.variance[:, 0], STEP_RATE)
+        surprises.append((np.abs(error) ** 2 / variance)[sound & ~estimates.held])
+    scale = _quantile(surprises, validation, COVERAGE) / CHI2_95
+    return replace(model, policy=policy, calibration=replace(calibration, variance_scale=scale))
+
+
+def errors_per_second(velocity: Array, example: Example) -> tuple[Array, Array]:
+    """The planar error of each second's mean velocity (T,), and where that second is labelled throughout."""
+    error = uniform_filter1d(velocity - planar(example.velocity), STEP_RATE)
+    return error, uniform_filter1d(example.labelled.astype(float), STEP_RATE) > 0.999
+
+
+def _quantile(values: list[Array], examples: list[Example], share: float) -> float:
+    """With every source counting the same, however long it is."""
+    sizes = Counter[str]()
+    for part, example in zip(values, examples, strict=True):
+        sizes[example.source] += len(part)
+    weights = np.concatenate([np.ones(len(p)) / max(sizes[e.source], 1) for p, e in zip(values, examples, strict=True)])
+    joined = np.concatenate(values)
+    order = joined.argsort()
+    return float(np.interp(share * weights.sum(), weights[order].cumsum(), joined[order]))

@@ -1,0 +1,85 @@
+"""From examples to a calibrated model, with a record of how it was made and how good it is."""
+
+import copy
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from rio_ros.core import backbones
+from rio_ros.core.arrays import STEP_RATE, Array
+from rio_ros.core.backbones.base import Backbone
+from rio_ros.core.ensemble import Ensemble
+from rio_ros.core.model import Model
+from rio_ros.core.rotations import planar
+from rio_ros.learning.batches import Batches
+from rio_ros.learning.calibration import calibrated, errors_per_second
+from rio_ros.learning.cluster import Cluster
+from rio_ros.learning.descent import Progress, descend
+from rio_ros.learning.examples import Example
+from rio_ros.learning.recipe import Recipe
+from rio_ros.learning.rig import ConstantSpeed, is_rigid
+
+DEFAULT_STEPS = (1000, 12000)  # one for each second of data, within these
+
+
+def train(
+    training: list[Example],
+    validation: list[Example],
+    recipe: Recipe,
+    start: Model | None = None,
+    checkpoint: Path | None = None,
+    show: Progress = lambda progress, loss: None,
+) -> Model:
+    own = [example for example in training if example.familiar]
+    labelled = [example for example in own if example.labelled.any()]
+    if not recipe.steps:
+        seconds = sum(map(len, labelled)) // STEP_RATE
+        recipe = replace(recipe, steps=10**7 if recipe.minutes else int(np.clip(seconds, *DEFAULT_STEPS)))
+    torch.manual_seed(recipe.seed)
+    network = copy.deepcopy(start.network) if start else _fresh(recipe)
+    network.rigid = is_rigid(labelled)
+    batches = Batches(training, network, recipe.seed, carried=not network.rigid)
+    steps = descend(network, batches, recipe, Cluster(), checkpoint, show)
+
+    errors = {"this model": _error(validation, _running(network))}
+    if start:
+        errors["the starting model"] = _error(validation, _running(start.network))
+    errors["a constant forward speed"] = _error(validation, ConstantSpeed(labelled))
+    history = {
+        "recipe": asdict(recipe) | {"steps": steps},
+        "start": start.name if start else None,
+        "training": _minutes(own),
+        "unfamiliar": _minutes([example for example in training if not example.familiar]),
+        "validation": _minutes(validation),
+        "errors": errors,
+    }
+    return calibrated(Model(network, history=history), labelled, validation)
+
+
+def _fresh(recipe: Recipe) -> Backbone:
+    size = {"width": recipe.width} if recipe.width else {}
+    return backbones.named(recipe.backbone)(recipe.members, **size)
+
+
+def _running(network: Backbone) -> Callable[[Example], Array]:
+    return lambda example: planar(Ensemble(network).push(example.tokens).velocity)
+
+
+def _error(examples: list[Example], predict: Callable[[Example], Array]) -> float:
+    """The RMS error of one second's mean velocity, in m/s, averaged over the sources."""
+    squares = defaultdict(list)
+    for example in examples:
+        error, sound = errors_per_second(predict(example), example)
+        squares[example.source].extend(np.abs(error[sound]) ** 2)
+    return float(np.mean([np.sqrt(np.mean(values)) for values in squares.values() if values]))
+
+
+def _minutes(examples: list[Example]) -> dict[str, float]:
+    minutes: dict[str, float] = defaultdict(float)
+    for example in examples:
+        minutes[example.source or example.name] += len(example) / STEP_RATE / 60
+    return {source: round(total, 1) for source, total in sorted(minutes.items())}
