@@ -13,6 +13,7 @@ CHI2_95 = 5.991  # the squared Mahalanobis radius that holds 95 % of a planar Ga
 MEMORY_S = 4.0  # over which strangeness is averaged
 LOST_ABOVE, FOUND_BELOW = 0.6, 0.3  # of that average
 STILL_VARIANCE = 1e-6  # (m/s)²
+LOST_VARIANCE = 0.45**2  # (m/s)²; its 95 % ellipse holds the 1 m/s at which an unknown robot may glide unfelt
 UNFAMILIAR = (
     "This motion is unfamiliar to the model, so the track is unreliable and its covariance is wide. "
     "Choose another model, or train one for this rig with `rio train`."
@@ -58,5 +59,5 @@ class Uncertainty:
                 if self._lost and not was_lost:
                     self._report.say("unfamiliar", UNFAMILIAR, warning=True)
             lost.append(self._lost)
-            floors.append(self._lately * self._lost)
+            floors.append(max(self._lately, LOST_VARIANCE) * self._lost)
         return np.array(lost), np.array(floors)

@@ -12,9 +12,10 @@ from rio_ros.learning.clips import Clips, ClipSampler, mirror_some, overlay, scr
 from rio_ros.learning.examples import Example
 
 # Shares of the clips.
-UNFAMILIAR = 0.1
+UNFAMILIAR = 0.08
+VEHICLES = 0.04
 STANDING = 0.04
-DISTURBED = 0.15
+KNOCKED = 0.05
 
 
 class Batch(NamedTuple):
@@ -32,7 +33,7 @@ class Batches:
     """Each member gets its own clips. A batch depends only on the seed and its step, so training can resume."""
 
     def __init__(self, examples: list[Example], network: Backbone, seed: int, *, carried: bool) -> None:
-        """A `carried` device is also mirrored, and shown standing and on stairs. A rigid rig is taken as it is."""
+        """A `carried` device is also mirrored, and shown standing, knocked and on wheels."""
         self._network, self._seed = network, seed
         random, steps = np.random.default_rng(seed), network.clip_steps
         self._own = ClipSampler([example for example in examples if example.familiar], steps)
@@ -41,7 +42,8 @@ class Batches:
             self._extras.append((ClipSampler(unfamiliar, steps), UNFAMILIAR))
         if carried:
             self._extras.append((ClipSampler(synthetic.standing(random), steps), STANDING))
-        self._disturbances = ClipSampler([synthetic.disturbances(random)], steps) if carried else None
+            self._extras.append((ClipSampler(synthetic.vehicles(random), steps), VEHICLES))
+        self._knocks = ClipSampler([synthetic.knocks(random)], steps) if carried else None
 
     def at(self, step: int) -> Batch:
         random = np.random.default_rng([self._seed, step])
@@ -49,12 +51,12 @@ class Batches:
         shares = [share for _, share in self._extras]
         *extra_counts, own_count = random.multinomial(count, [*shares, 1 - sum(shares)])
         own = self._own.draw(random, own_count)
-        if self._disturbances:
+        if self._knocks:
             scramble_rocking(random, own)
-            overlay(own, self._disturbances.draw(random, random.binomial(own_count, DISTURBED)))
+            overlay(own, self._knocks.draw(random, random.binomial(own_count, KNOCKED)))
         extras = [sampler.draw(random, n) for (sampler, _), n in zip(self._extras, extra_counts, strict=True)]
         clips = Clips.join([own, *extras])
-        if self._disturbances:
+        if self._knocks:
             mirror_some(random, clips)
         if not self._network.equivariant:
             turn_each(random, clips)

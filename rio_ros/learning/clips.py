@@ -12,7 +12,7 @@ from rio_ros.learning.examples import Example
 
 SOURCE_BALANCE = 0.1  # a source is drawn in proportion to its length to this power
 LARGEST_WARP = 0.15  # log of the factor by which a clip is sped up or slowed down
-SCRAMBLED = 0.4  # share of the clips
+SCRAMBLED = 0.25  # share of the clips
 
 
 class Clips(NamedTuple):
@@ -95,7 +95,6 @@ def turn_each(random: np.random.Generator, clips: Clips) -> None:
 
 
 def overlay(clips: Clips, extra: Clips) -> None:
-    """Add `extra`'s motion to the first clips. Acceleration, its integrals and velocity are all linear."""
+    """Add `extra`'s acceleration, and its integrals, to the first clips."""
     count, linear = len(extra.familiar), slice(rows.ACCEL.start, rows.INTEGRALS.stop)
     clips.tokens[:, :count, linear] += extra.tokens[:, :, linear]
-    clips.velocity[:, :count, 2] += extra.velocity[..., 2]

@@ -49,5 +49,5 @@ def _sigma_loss(log_sigma: Tensor, error: Tensor, labelled: Tensor) -> Tensor:
     error, log_sigma = running_mean(error, span), running_mean(log_sigma, span)
     size = torch.stack((error[..., :2].square().mean(-1).sqrt(), error[..., 2].abs()), -1) + SMALLEST_ERROR
     likelihood = size * (-log_sigma).exp() + log_sigma
-    weighted = likelihood @ likelihood.new_tensor([2.0, 1.0])
+    weighted = 2 * likelihood[..., 0] + likelihood[..., 1]
     return (weighted * (running_mean(labelled.float(), span) > 0.999)).mean()

@@ -1,4 +1,6 @@
-"""Motions that every walker makes and that recordings of walks lack."""
+"""Motions that a carried model must know about, and that recordings of walks lack."""
+
+from dataclasses import replace
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -7,18 +9,18 @@ from rio_ros.core import tokens as rows
 from rio_ros.core.arrays import SAMPLE_RATE, SAMPLES_PER_STEP, Array
 from rio_ros.core.hacf import Steps, align
 from rio_ros.core.samples import Samples, Segment
-from rio_ros.core.simulation import eased, sense
+from rio_ros.core.simulation import sense
 from rio_ros.learning.examples import Example
 
-STANDING_S = 30
+EXAMPLE_S = 30
 ARM_M = 0.45
-KNOCK_EVERY_S = 60
+KNOCK_EVERY_S = 30
 
 
 def standing(random: np.random.Generator, count: int = 120) -> list[Example]:
     """Someone who stays put, with the device lying still, held or turned about."""
     examples = []
-    time = np.arange(STANDING_S * SAMPLE_RATE) / SAMPLE_RATE
+    time = np.arange(EXAMPLE_S * SAMPLE_RATE) / SAMPLE_RATE
     for _ in range(count):
         liveliness = random.choice([0, 0.03, 0.3, 1, 1]) * (1 + np.tanh(3 * _wander(random, time, 3.0, 1))) / 2
         angles = liveliness * _wander(random, time, random.uniform(0.25, 1.2), 3) * random.uniform(0, 0.9, 3)
@@ -33,20 +35,34 @@ def standing(random: np.random.Generator, count: int = 120) -> list[Example]:
     return examples
 
 
-def disturbances(random: np.random.Generator, duration_s: int = 1200) -> Example:
-    """To be laid over level walks: flights of stairs, and now and then a knock that leaves the tilt wrong."""
+def vehicles(random: np.random.Generator, count: int = 150) -> list[Example]:
+    """Wheeled robots of many sizes, on many floors. Without them, one passes for a person standing still."""
+    examples = []
+    time = np.arange(EXAMPLE_S * SAMPLE_RATE) / SAMPLE_RATE
+    for _ in range(count):
+        top_speed, agility_s = np.exp(random.normal(-0.2, 0.6)), random.uniform(0.15, 1.5)
+        throttle = _smoothed(np.tanh(1.2 + 2 * _wander(random, time, 2.0, 1)).clip(-0.3), agility_s)[:, 0]
+        steering = _wander(random, time, random.uniform(0.4, 2.0), 1)
+        turn_rate = _smoothed(np.tanh(steering**3), agility_s)[:, 0] * random.uniform(0.05, 1.2)
+        roughness = 10 ** random.uniform(-1.7, 0) * (0.2 + np.abs(throttle))[:, None]
+        angles = 0.012 * roughness * _wander(random, time, 10 ** random.uniform(-2, -0.7), 3)
+        angles[:, 0] += turn_rate.cumsum() / SAMPLE_RATE
+        body = Rotation.from_euler("ZYX", angles)
+        shaking = roughness * _wander(random, time, 10 ** random.uniform(-2.5, -1.5), 3) * random.uniform(0, 0.03, 3)
+        velocity = body.apply(np.outer(top_speed * throttle, [1, 0, 0])) + shaking
+        velocity += np.gradient(body.apply(random.normal(0, 0.2, 3)), time, axis=0)
+        example = _example("vehicles-", time, velocity, body, random, random.normal(0, 0.003, 3))
+        examples.append(replace(example, familiar=False))
+    return examples
+
+
+def knocks(random: np.random.Generator, duration_s: int = 1200) -> Example:
+    """A still IMU whose gyro misses a jolt now and then, which leaves the tilt wrong. To be laid over walks."""
     time = np.arange(duration_s * SAMPLE_RATE) / SAMPLE_RATE
-    velocity = np.zeros((len(time), 3))
-    start = 0.0
-    while start < duration_s:
-        length = random.uniform(2, 9)
-        flight = eased((time - start) / 0.8) - eased((time - start - length) / 0.8)
-        velocity[:, 2] += random.choice([-1, 1]) * random.uniform(0.2, 0.45) * flight
-        start += length + random.uniform(1.5, 15)
-    knocks = np.zeros((len(time), 3))  # rad/s that the gyro wrongly reports for one sample
+    errors = np.zeros((len(time), 3))  # rad/s, for one sample each
     for sample in random.integers(len(time), size=duration_s // KNOCK_EVERY_S):
-        knocks[sample, :2] = random.normal(0, 1, 2) * 10 ** random.uniform(-2, -0.7) * SAMPLE_RATE
-    return _example("disturbances-", time, velocity, Rotation.identity(len(time)), random, knocks)
+        errors[sample, :2] = random.normal(0, 1, 2) * 10 ** random.uniform(-2, -0.7) * SAMPLE_RATE
+    return _example("knocks-", time, np.zeros_like(errors), Rotation.identity(len(time)), random, errors)
 
 
 def _example(
@@ -67,7 +83,10 @@ def _in_hacf(steps: Steps, velocity: Array, orientation: Rotation) -> Array:
 
 def _wander(random: np.random.Generator, time: Array, smoothness_s: float, channels: int) -> Array:
     """(N, channels) smooth noise of unit variance."""
-    spectrum = np.fft.rfft(random.normal(size=(len(time), channels)), axis=0)
-    spectrum *= np.exp(-2 * (np.pi * smoothness_s * np.fft.rfftfreq(len(time), 1 / SAMPLE_RATE)) ** 2)[:, None]
-    noise: Array = np.fft.irfft(spectrum, len(time), axis=0)
+    noise = _smoothed(random.normal(size=(len(time), channels)), smoothness_s)
     return noise / np.sqrt(np.mean(noise**2))
+
+
+def _smoothed(values: Array, sigma_s: float) -> Array:
+    bell = np.exp(-2 * (np.pi * sigma_s * np.fft.rfftfreq(len(values), 1 / SAMPLE_RATE)) ** 2)
+    return np.fft.irfft(np.fft.rfft(values, axis=0) * bell[:, None], len(values), axis=0)
