@@ -33,7 +33,7 @@ class Integrator:
 
     def __init__(self, report: Report) -> None:
         self._report = report
-        self._spells, self._heading, self._leveller, self._drift = Spells(), Heading(), Leveller(), Drift()
+        self._spells, self.heading, self._leveller, self._drift = Spells(), Heading(), Leveller(), Drift()
         self._correction = self._next_correction(0.0)
         self._orientation, self._travel = np.array([0.0, 0, 0, 1]), 0j  # at the latest step
         self._position, self._yaw, self._broken = np.zeros(3), 0.0, False
@@ -43,7 +43,7 @@ class Integrator:
         unseen_s = min(gap_s, LONGEST_GAP_S)
         speed = math.hypot(UNSEEN_SPEED, abs(self._travel))
         self._drift.bridge(speed * unseen_s, UNSEEN_CLIMB * unseen_s)
-        self._heading.bridge(UNSEEN_TURN * unseen_s, same_gyro=gap_s > SHORTEST_GAP_S)
+        self.heading.bridge(UNSEEN_TURN * unseen_s, same_gyro=gap_s > SHORTEST_GAP_S)
         self._spells, self._correction, self._broken = Spells(), self._next_correction(0.0), True
 
     def push(self, segment: Segment, steps: Steps, estimates: Estimates) -> Array:
@@ -78,7 +78,7 @@ class Integrator:
         """One row for each step, or a single row for all."""
         waiting, corrections = self._spells.waiting_steps, [self._correction]
         for spell in self._spells.push(steps, estimates):
-            self._heading.observe(spell, segment.samples, steps)
+            self.heading.observe(spell, segment.samples, steps)
             corrections.append(self._next_correction(self._leveller.observe(spell)))
         if len(corrections) == 1:
             return self._correction
@@ -86,7 +86,7 @@ class Integrator:
         return np.concatenate(corrections)[np.arange(waiting, waiting + len(steps)) // SPELL_STEPS]
 
     def _next_correction(self, false_climb: float) -> Array:
-        heading = self._heading
+        heading = self.heading
         bias = heading.bias.tolist()
         if (size := math.hypot(*bias)) > NOTABLE_BIAS and "gyro_bias" not in self._report.notices:
             message = f"The gyro has a bias of {math.degrees(size):.1f} deg/s or more, which is being removed."

@@ -1,5 +1,6 @@
 """Samples in, states out."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from rio_ros.core.adaptation import TALLY, Adapter, Lookahead
@@ -7,6 +8,7 @@ from rio_ros.core.arrays import Array
 from rio_ros.core.checking import Checker
 from rio_ros.core.hacf import Aligner, Steps
 from rio_ros.core.integration import Integrator
+from rio_ros.core.lessons import Lesson, Tutor
 from rio_ros.core.model import Model
 from rio_ros.core.report import Report
 from rio_ros.core.samples import Samples, Segment
@@ -23,6 +25,7 @@ class Odometer:
     def __init__(self, model: Model, settings: Settings | None = None) -> None:
         self.model, self.settings, self.report = model, settings or Settings(), Report()
         self._adapter = Adapter(model, self.settings.adaptation)
+        self.teacher: Tutor | None = None  # set before the first sample, if at all
         self._track = -1
         self.reset()
 
@@ -42,7 +45,7 @@ class Odometer:
         self._aligner: Aligner | None = None
 
     def set_adaptation(self, mode: str) -> None:
-        """Each mode starts from the trained weights."""
+        """Each mode starts from the trained or taught weights."""
         if mode != self.settings.adaptation:
             self.settings, self._adapter.mode = replace(self.settings, adaptation=mode), mode
             self._adapter.restore()
@@ -62,7 +65,7 @@ class Odometer:
             self._aligner = self._begin(segment)
         steps = self._aligner.push(segment)
         ready = self._lookahead.push(segment, steps) if looks_ahead else [(segment, steps)] if steps else []
-        return earlier + [self._estimate(*part) for part in ready]
+        return earlier + [states for part in ready for states in self._estimate(*part)]
 
     def _begin(self, segment: Segment) -> Aligner:
         if segment.begins == "track":
@@ -75,18 +78,30 @@ class Odometer:
         else:
             self._integrator.bridge(segment.gap_s)
         self._adapter.restart()
+        if self.teacher:
+            self.teacher.restart()
         return Aligner(segment)
 
-    def _estimate(self, segment: Segment, steps: Steps) -> Array:
-        belief, tally = self._adapter.push(steps.tokens)
-        states = self._integrator.push(segment, steps, self._uncertainty.push(belief, steps.at_rest))
-        states["track"] = self._track
-        for name, column in zip(TALLY, tally.T, strict=True):
-            states[name] = column
-        return states
+    def _estimate(self, segment: Segment, waiting: Steps) -> Iterator[Array]:
+        while len(waiting):
+            count = self.teacher.steps_wanted if self.teacher else len(waiting)
+            steps, waiting = waiting[:count], waiting[count:]
+            belief, tally = self._adapter.push(steps.tokens)
+            states = self._integrator.push(segment, steps, self._uncertainty.push(belief, steps.at_rest))
+            states["track"] = self._track
+            for name, column in zip(TALLY, tally.T, strict=True):
+                states[name] = column
+            if self.teacher and (lesson := self.teacher.push(steps, belief)):
+                self._learn(lesson)
+            yield states
+
+    def _learn(self, lesson: Lesson) -> None:
+        self.model, self._uncertainty.calibration = lesson.model, lesson.model.calibration
+        self._adapter.start_from(lesson.model)
+        self._integrator.heading.taught_bias = lesson.gyro_bias
 
     def _flush(self) -> list[Array]:
-        return [self._estimate(*part) for part in self._lookahead.flush()]
+        return [states for part in self._lookahead.flush() for states in self._estimate(*part)]
 
 
 def replay(odometer: Odometer, samples: Samples) -> Array:

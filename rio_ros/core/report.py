@@ -22,3 +22,11 @@ class Report:
         self.counts[kind] += count
         if kind not in self.notices:
             self.notices[kind] = Notice(kind, message, warning)
+
+    def remark(self, kind: str) -> str:
+        """One notice as a line for the user."""
+        notice, count = self.notices[kind], self.counts[kind]
+        return ("Warning: " if notice.warning else "") + notice.message + (f" ({count:,} in all)" if count > 1 else "")
+
+    def remarks(self) -> list[str]:
+        return [self.remark(kind) for kind in self.notices]

@@ -42,6 +42,11 @@ class Adapter:
         self._course.restore(self._model.course)
         self._changed = False
 
+    def start_from(self, model: Model) -> None:
+        """A taught model takes the trained one's place, so no restore undoes it."""
+        self._model, self._frozen = model, self._caught_up(model.network)
+        self.restore()
+
     def restart(self) -> None:
         """A new stream begins. What was learned stays."""
         self._frozen, self._course = Ensemble(self._model.network), Course(tuple(self._course.weights))
@@ -106,16 +111,17 @@ class Adapter:
             if network is None:
                 self._rollbacks, self._tuning = self._rollbacks + 1, None
             else:
-                self._swap(network)
+                self._adapted = self._caught_up(network)
                 updated = True
         self._updates += updated
         self._changed |= updated
 
-    def _swap(self, network: Backbone) -> None:
+    def _caught_up(self, network: Backbone) -> Ensemble:
         """The cached activations belong to the old weights, so they are rebuilt from the recent tokens."""
-        self._adapted = Ensemble(network)
+        ensemble = Ensemble(network)
         if self._recent is not None:
-            self._adapted.push(self._recent[-network.context :])
+            ensemble.push(self._recent[-network.context :])
+        return ensemble
 
     def _with_recent(self, tokens: Array) -> Array:
         joined = tokens if self._recent is None else np.concatenate([self._recent, tokens])

@@ -9,6 +9,7 @@ from rio_ros.core.hacf import Steps
 from rio_ros.core.heading.directions import Directions
 from rio_ros.core.heading.driver import DriverDrift
 from rio_ros.core.heading.gyro_bias import DEGREE, USUAL_BIAS, GyroBias
+from rio_ros.core.lessons import TaughtBias
 from rio_ros.core.samples import Samples
 from rio_ros.core.spells import SPELL_S, Spell
 
@@ -27,6 +28,7 @@ class Heading:
         self.bias = np.zeros(3)  # rad/s, body frame
         self.bias_error = USUAL_BIAS  # rad/s about the vertical, one sigma
         self.catch_up = 0.0  # rad/s of yaw to add during the next spell
+        self.taught_bias: TaughtBias | None = None  # takes the place of the driver's
         self._owed = 0.0  # rad of yaw still to add
         self._lever = np.zeros(3)  # s for which each body axis has lately pointed up
         self._known_yaw = 0.0
@@ -44,10 +46,13 @@ class Heading:
         self._driver, self._lever = DriverDrift(), np.zeros(3)
         if not same_gyro:
             self._known, self._directions, self.bias = GyroBias(), Directions(), np.zeros(3)
+            self.taught_bias = None
 
     def observe(self, spell: Spell, samples: Samples, steps: Steps) -> None:
         known, up, end = self._known, spell.up, spell.end
-        if told := self._driver.observe(samples, steps.time[end], steps.orientation[end], spell.to_gyro_frame):
+        if self.taught_bias:
+            known.follow_driver(*self.taught_bias)
+        elif told := self._driver.observe(samples, steps.time[end], steps.orientation[end], spell.to_gyro_frame):
             known.follow_driver(up, *told)
         rested = known.observe_rest(spell)
         known.observe_tilt(spell)

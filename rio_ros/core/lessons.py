@@ -1,0 +1,35 @@
+"""What the odometer needs of a teacher. The learning itself is in `rio_ros.learning.teaching`."""
+
+from typing import NamedTuple, Protocol
+
+from rio_ros.core.arrays import Array
+from rio_ros.core.ensemble import Belief
+from rio_ros.core.hacf import Steps
+from rio_ros.core.model import Model
+
+
+class TaughtBias(NamedTuple):
+    """The gyro's bias about the one axis that a teacher's heading shows."""
+
+    up: Array  # (3,) unit vector, body frame
+    bias: float  # rad/s
+    variance: float
+
+
+class Lesson(NamedTuple):
+    """It holds no pose, so the track stays the IMU's own."""
+
+    model: Model
+    gyro_bias: TaughtBias | None
+
+
+class Tutor(Protocol):
+    @property
+    def steps_wanted(self) -> int:
+        """How many more steps complete a batch. `push` takes no more than that."""
+
+    def restart(self) -> None:
+        """A new stream of steps begins. What was learned stays."""
+
+    def push(self, steps: Steps, belief: Belief) -> Lesson | None:
+        """Steps, and what was believed about them. A lesson applies from the next step on."""

@@ -1,0 +1,80 @@
+"""What a stretch of trusted poses says about the IMU's steps in that time."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.signal import sosfiltfilt
+
+from rio_ros.core import tokens as rows
+from rio_ros.core.arrays import STEP_RATE, STEP_S, Array
+from rio_ros.core.hacf import Steps
+from rio_ros.core.lessons import TaughtBias
+from rio_ros.core.rotations import planar
+from rio_ros.data.recording import Reference
+from rio_ros.data.reference_fit import fit_matched
+from rio_ros.data.reference_match import match_reference
+from rio_ros.data.reference_yaw import COURSE_BAND, YawFit, fit_yaw, integrated_acceleration
+from rio_ros.learning.examples import Example
+
+SHORTEST_S = 10.0
+FEWEST_POSES = 10
+PARKED_SPEED = 0.05  # m/s
+MIN_AGREEMENT = 0.4  # correlation of the changes in level velocity; with less, the teacher's yaw is a guess
+
+BIAS_STEPS = 45 * STEP_RATE
+LEAST_TURNING = math.radians(10)  # RMS about a steady turn; it takes turns to show that a heading is sound
+MOST_SLIP = 0.05  # of that turning
+TEACHER_DRIFT = math.radians(0.03)  # rad/s that even a sound heading may be off by
+
+
+class Labels(NamedTuple):
+    example: Example  # with a row for each of the steps given
+    gyro_bias: TaughtBias | None
+    agrees: bool  # whether the IMU bears the teacher's motion out
+    notes: list[str]  # on the teacher's clock and mounting
+
+
+def label(steps: Steps, poses: Reference) -> Labels | None:
+    """None while the two share too little time."""
+    shared = slice(*steps.time.searchsorted(poses.time[[0, -1]]))
+    run = steps[shared]
+    poses = rows_of(poses, poses.time >= steps.time[0] - 1)
+    if len(run) < SHORTEST_S * STEP_RATE or len(poses.time) < FEWEST_POSES:
+        return None
+    match = match_reference([run], poses)
+    fit, yaw = fit_matched(run, match), fit_yaw(run, match.reference, match.masked)
+    # Standing still has no direction to get wrong.
+    parked = np.abs(planar(fit.velocity)).max() < PARKED_SPEED and run.at_rest.mean() > 0.5
+    agrees = bool(parked or _agreement(run, yaw) > MIN_AGREEMENT)
+    velocity, labelled = np.zeros((len(steps), 3), np.float32), np.zeros(len(steps), bool)
+    velocity[shared], labelled[shared] = fit.velocity, fit.valid & agrees
+    example = Example("", steps.tokens, velocity, labelled, steps.at_rest)
+    return Labels(example, _gyro_bias(run, yaw.yaw) if agrees else None, agrees, match.notes)
+
+
+def rows_of(poses: Reference, kept: Array) -> Reference:
+    orientation = None if poses.orientation is None else poses.orientation[kept]
+    return Reference(poses.time[kept], poses.position[kept], orientation, poses.source)
+
+
+def _agreement(steps: Steps, fit: YawFit) -> float:
+    velocities = (integrated_acceleration(steps), fit.velocity)
+    ours, theirs = (sosfiltfilt(COURSE_BAND, planar(velocity))[fit.valid] for velocity in velocities)
+    return float(np.vdot(ours, theirs).real / (np.linalg.norm(ours) * np.linalg.norm(theirs) + 1e-9))
+
+
+def _gyro_bias(steps: Steps, yaw: Array) -> TaughtBias | None:
+    """A bias parts the gyro from a sound heading at a steady rate. Slipping wheels part from it in the turns."""
+    up = steps.tokens[:, rows.BODY_AXES, 2].astype(float)
+    mean_up = up.mean(axis=0)
+    if len(steps) < BIAS_STEPS or (upright := np.linalg.norm(mean_up)) < 0.9:
+        return None
+    parting = yaw + STEP_S * (up * steps.gyro_bias).sum(axis=1).cumsum()
+    heading = np.unwrap(np.angle(planar(steps.tokens[:, rows.HEADING])))
+    time = STEP_S * np.arange(len(steps))
+    (slopes, _), squares, *_ = np.polyfit(time, np.column_stack([parting, heading]), 1, full=True)
+    slip, turning = np.sqrt(squares / len(steps))
+    if turning < LEAST_TURNING or slip > MOST_SLIP * turning:
+        return None
+    return TaughtBias(mean_up / upright, slopes[0] / upright, TEACHER_DRIFT**2 + (4 * slip / time[-1]) ** 2)

@@ -1,0 +1,117 @@
+"""Poses and the IMU's steps in, lessons out. Everything happens at fixed step counts, so chunking changes nothing."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from rio_ros.core.adaptation import BATCH_STEPS
+from rio_ros.core.arrays import STEP_S
+from rio_ros.core.ensemble import Belief
+from rio_ros.core.hacf import Steps
+from rio_ros.core.lessons import Lesson, TaughtBias
+from rio_ros.core.model import Model
+from rio_ros.core.odometer import Odometer
+from rio_ros.data.recording import Reference
+from rio_ros.learning.teaching.labels import label
+from rio_ros.learning.teaching.marks import Marks
+from rio_ros.learning.teaching.memory import MotionMemory
+from rio_ros.learning.teaching.student import Student
+from rio_ros.learning.teaching.watch import FAILURES, Watch
+
+BEAT_STEPS = 8  # each beat judges the poses that are due, and takes one gradient step
+WINDOW_BATCHES = 14  # labelled afresh after every batch, as yaw, clock and mounting show better
+PIECE_STEPS = 2 * BATCH_STEPS
+LATENCY_S = 1.0  # poses that arrive within this give the same result live as from a recording
+DISAGREES = "moves in a way that the IMU does not bear out. If that lasts through turns and stops, check its topic"
+
+
+class Teacher:
+    """`Teacher(odometer)` teaches that odometer from the poses given to `observe`."""
+
+    def __init__(self, odometer: Odometer) -> None:
+        odometer.teacher = self
+        self._trained = odometer.model
+        self._watch, self._memory, self._marks = Watch(odometer.report), MotionMemory(), Marks()
+        self._student = Student(odometer.model.network)
+        self._batches = 0
+        self.taught_s = 0.0
+        self.notes: list[str] = []  # on the teacher's clock and mounting, as last found
+        self.restart()
+
+    def observe(self, poses: Reference) -> None:
+        """A whole track at once, or poses as they come. None is read before the IMU has passed its stamp."""
+        self._watch.observe(poses)
+
+    @property
+    def trouble(self) -> str:
+        """Why the teacher is not believed now, if it is not."""
+        reason = FAILURES.get(self._watch.failure) or (DISAGREES if self._disagrees else "")
+        return reason and f"The teacher {reason}."
+
+    @property
+    def error(self) -> float | None:
+        """The velocity's recent RMS error against the teacher, in m/s, before learning from it."""
+        return self._marks.error
+
+    @property
+    def steps_wanted(self) -> int:
+        return BEAT_STEPS - self._count % BEAT_STEPS
+
+    def restart(self) -> None:
+        self._watch.restart()
+        self._steps: list[Steps] = []  # the window's whole batches, then the parts of the next
+        self._beliefs: list[Belief] = []
+        self._count, self._marked_until = 0, -math.inf
+        self._bias: TaughtBias | None = None
+        self.learning = self._disagrees = False
+
+    def push(self, steps: Steps, belief: Belief) -> Lesson | None:
+        self._steps.append(steps)
+        self._beliefs.append(belief)
+        self._count += len(steps)
+        if self._count % BEAT_STEPS:
+            return None
+        self._watch.review(steps.time[-1] - LATENCY_S, self._steps)
+        if self._watch.failure:
+            self.learning = self._disagrees = False
+        if self._count % BATCH_STEPS == 0:
+            was_learning = self.learning
+            self._label()
+            return Lesson(self._model(), self._bias) if was_learning and self.learning else None
+        if self.learning:
+            self._student.step()
+        return None
+
+    def _label(self) -> None:
+        kept = slice(-WINDOW_BATCHES * BATCH_STEPS, None)
+        window = Steps.join(self._steps)[kept]
+        belief = Belief(*(np.concatenate(column)[kept] for column in zip(*self._beliefs, strict=True)))
+        self._steps, self._beliefs, self._batches = [window], [belief], self._batches + 1
+        poses = self._watch.trusted()
+        labels = poses and label(window, poses)
+        self._disagrees, self.learning = bool(labels and not labels.agrees), False
+        if not labels or not labels.example.labelled.any():
+            return
+        example, self.notes, self._bias = labels.example, labels.notes, labels.gyro_bias or self._bias
+        for age, end in reversed(list(enumerate(range(len(example), PIECE_STEPS - 1, -BATCH_STEPS)))):
+            self._memory.keep(self._batches - age, example[end - PIECE_STEPS : end])
+        fresh = example.labelled & (window.time > self._marked_until)
+        self._marks.add(belief, example, fresh)
+        self._marked_until = window.time[example.labelled][-1]
+        self.taught_s += STEP_S * int(fresh.sum())
+        if examples := self._memory.examples:
+            self._student.study(examples)
+            self.learning = True
+
+    def _model(self) -> Model:
+        """The network now knows which way the rig travels, so the course is left out."""
+        trained = self._trained
+        taught_s = trained.history.get("taught_s", 0) + round(self.taught_s)
+        return Model(
+            self._student.network,
+            replace(trained.policy, learns_course=False),
+            self._marks.calibrated(trained.calibration, self._memory.examples),
+            name=trained.name,
+            history=trained.history | {"taught_s": taught_s},
+        )
