@@ -63,14 +63,7 @@ def _imu_messages(samples: Samples, play_time: Array) -> Iterator[tuple[int, int
     for start in range(0, len(samples), CHUNK_SAMPLES):
         rows = slice(start, start + CHUNK_SAMPLES)
         chunk = samples[rows]
-        values = np.zeros((len(chunk), imu_messages.VALUES))
-        values[:, imu_messages.GYRO], values[:, imu_messages.ACCEL] = chunk.gyro, chunk.accel
-        values[:, imu_messages.ORIENTATION] = np.nan if chunk.orientation is None else chunk.orientation
-        unknown = np.isnan(values[:, imu_messages.ORIENTATION]).any(axis=1)
-        values[unknown, imu_messages.ORIENTATION], values[unknown, imu_messages.ORIENTATION_FLAG] = IDENTITY, -1
-        if chunk.disowned is not None:
-            values[chunk.disowned, imu_messages.GYRO_FLAG] = values[chunk.disowned, imu_messages.ACCEL_FLAG] = -1
-        yield from _serialise(0, play_time[rows], chunk.time, IMU_FRAME, values)
+        yield from _serialise(0, play_time[rows], chunk.time, IMU_FRAME, imu_messages.to_values(chunk))
 
 
 def _pose_messages(reference: Reference, offset: float) -> Iterator[tuple[int, int, bytes]]:

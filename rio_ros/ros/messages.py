@@ -29,16 +29,7 @@ def decode_imu(messages: list[tuple[int, bytes]]) -> Samples:
 
 
 def encode_imu(samples: Samples, frame: str) -> Iterator[bytes]:
-    values = np.zeros((len(samples), imu_messages.VALUES))
-    values[:, imu_messages.GYRO], values[:, imu_messages.ACCEL] = samples.gyro, samples.accel
-    values[:, imu_messages.ORIENTATION_FLAG] = -1
-    if samples.orientation is not None:
-        given = ~np.isnan(samples.orientation).all(axis=1)
-        values[given, imu_messages.ORIENTATION] = samples.orientation[given]
-        values[given, imu_messages.ORIENTATION_FLAG] = 0
-    if samples.disowned is not None:
-        values[samples.disowned, imu_messages.GYRO_FLAG] = values[samples.disowned, imu_messages.ACCEL_FLAG] = -1
-    for time, row in zip(samples.time.tolist(), values, strict=True):
+    for time, row in zip(samples.time.tolist(), imu_messages.to_values(samples), strict=True):
         yield LITTLE_ENDIAN_CDR + _with_doubles(_with_header(b"", time, frame), row)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from rosbags.serde import SerdeError
-from rosbags.typesys import Stores, TypesysError, get_types_from_idl, get_types_from_msg, get_typestore
+from rosbags.typesys import Stores, get_types_from_idl, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from rio_ros.core.errors import RioError
@@ -90,6 +90,7 @@ class Bag:
             else:
                 definitions = get_types_from_msg(topic.definition, topic.type)
             types.register(definitions)
-        except TypesysError as error:
+            types.get_msgdef(topic.type)  # builds the decoder, where a definition that merely parses can still fail
+        except Exception as error:
             raise RioError(f"The bag's definition of {topic.type} cannot be parsed. Choose another topic.") from error
         return types

@@ -22,6 +22,18 @@ def to_samples(time: Array, values: Array, receive_time: Array | None = None) ->
     return Samples(time, values[:, GYRO].copy(), values[:, ACCEL].copy(), orientation, receive_time, disowned)
 
 
+def to_values(samples: Samples) -> Array:
+    """The reverse of `to_samples`. A missing orientation becomes a flagged identity."""
+    values = np.zeros((len(samples), VALUES))
+    values[:, GYRO], values[:, ACCEL] = samples.gyro, samples.accel
+    values[:, ORIENTATION] = np.nan if samples.orientation is None else samples.orientation
+    missing = np.isnan(values[:, ORIENTATION]).any(axis=1)
+    values[missing, ORIENTATION], values[missing, ORIENTATION_FLAG] = (0, 0, 0, 1), -1
+    if samples.disowned is not None:
+        values[samples.disowned, GYRO_FLAG] = values[samples.disowned, ACCEL_FLAG] = -1
+    return values
+
+
 def decode(messages: list[Message], ros1: bool) -> Samples:
     """All at once, which is ten times faster than one by one. Messages too short to be an Imu are left out."""
     payloads = [data for _, data in messages]
