@@ -11,10 +11,11 @@ from rio_ros.core.arrays import SAMPLES_PER_STEP, STEP_S, Array
 from rio_ros.core.ensemble import Belief
 from rio_ros.core.rotations import planar
 
-MEMORY_S = 30.0
+MEMORY_S = 60.0
 SMOOTHING_S = 0.2  # takes the stride's own surge and sway out of a velocity
 DOUBT_SMOOTHING_S = 0.5
 WALKING_SPEED = 0.3  # m/s; slower steps teach nothing
+HEDGED_SPEED = 0.5  # m/s; below it, a low speed is more and more likely a real stop
 SCATTER = 0.1  # m/s, of real velocities about a steady course
 CHANGE_S = 1.5  # velocity changes that the accelerometer can vouch for
 VETO_MEMORY_S = 20.0
@@ -49,14 +50,12 @@ class Course:
     """Planar vectors are complex numbers. A new instance is needed whenever the HACF starts again."""
 
     def __init__(self, weights: tuple[float, ...]) -> None:
-        self.weights = np.array(weights)  # body frame; its length, up to 1, says how steady the course has been
         self._velocity, self._speed = Average(SMOOTHING_S), Average(SMOOTHING_S)
         self._doubt = Average(DOUBT_SMOOTHING_S)
         self._integral = 0j
         self._proposed, self._measured = Change(), Change()
         self._agreement, self._energy = Average(VETO_MEMORY_S), Average(VETO_MEMORY_S)
-        self._lessons: list[tuple[complex, complex, complex, complex, float]] = []
-        self._sums = np.zeros(4)  # of the directions in the body frame, and of their weights
+        self.restore(weights)
 
     def steer(self, belief: Belief, tokens: Array) -> Array:
         """The velocities (T, 3), drawn towards the course as far as the network doubts them."""
@@ -80,11 +79,11 @@ class Course:
         if not self._lessons:
             return False
         lessons = np.array(self._lessons)
-        directions = (lessons[:, :3].conj() * lessons[:, 3:4]).real
-        worth = lessons[:, 4].real
+        worth = (lessons[:, 0] / lessons[:, 1]) ** 2  # the inverse variance of the direction, sharpened
         fading = np.exp(-len(worth) * STEP_S / MEMORY_S)
-        self._sums = fading * self._sums + np.append(worth @ directions, worth.sum())
-        self.weights = self._sums[:3] / self._sums[3]
+        self._sums = fading * self._sums + np.append(worth @ lessons, worth.sum())
+        self._usual_speed, self._usual_doubt, *direction = (self._sums[:-1] / self._sums[-1]).tolist()
+        self.weights = np.array(direction)
         self._lessons = []
         return True
 
@@ -93,7 +92,10 @@ class Course:
         self._lessons = []
 
     def restore(self, weights: tuple[float, ...]) -> None:
-        self.weights, self._sums, self._lessons = np.array(weights), np.zeros(4), []
+        self.weights = np.array(weights)  # body frame; its length, up to 1, says how steady the course has been
+        self._usual_speed, self._usual_doubt = 0.0, 1.0
+        self._lessons: list[tuple[float, ...]] = []  # speed, doubt and body-frame direction, for each step
+        self._sums = np.zeros(6)  # of the lessons by their worth, and of that worth
 
     def _step(
         self,
@@ -107,11 +109,15 @@ class Course:
         smooth = self._velocity(velocity / heading) * heading  # averaged in the turning frame, so turns do not lag
         speed, doubt = self._speed(abs(smooth)).real, self._doubt(variance).real + 1e-6
         if speed > WALKING_SPEED:
-            self._lessons.append((axes[0], axes[1], axes[2], smooth / (abs(smooth) + 1e-9), (speed / doubt) ** 2))
+            direction = smooth.conjugate() / (abs(smooth) + 1e-9)
+            self._lessons.append((speed, doubt, *[(direction * axis).real for axis in axes]))
 
         course = weights[0] * axes[0] + weights[1] * axes[1] + weights[2] * axes[2]
         steadiness = min(abs(course), 1.0)
         pull = doubt / (doubt + SCATTER**2 + 2 * (1 - steadiness) * speed**2)
+        # A network in doubt hedges, by saying a lower speed.
+        hedging = min(max(doubt / self._usual_doubt - 1, 0.0), 1.0) * min(speed / HEDGED_SPEED, 1.0)
+        speed += hedging * max(self._usual_speed - speed, 0.0)
         correction = pull * (speed * course / abs(course) - smooth) if steadiness else 0j
 
         # The share of the correction that least squares would keep, to match the integrated acceleration.

@@ -1,0 +1,118 @@
+"""The default model's CPU cost beside the paper's three ResNet-18s and beside IMUNet, on one core."""
+
+import argparse
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from benchmarks.corpus import markdown
+from rio_ros.core import backbones
+from rio_ros.core.adaptation import BATCH_STEPS
+from rio_ros.core.arrays import SAMPLE_RATE, SAMPLES_PER_STEP, STEP_RATE, STEP_S
+from rio_ros.core.backbones.base import VELOCITY, Backbone
+from rio_ros.core.ensemble import Ensemble
+from rio_ros.core.hacf import align
+from rio_ros.core.model import PAPER, Model
+from rio_ros.core.odometer import Odometer, replay
+from rio_ros.core.samples import Samples, Segment
+from rio_ros.core.settings import Settings
+from rio_ros.core.simulation import simulate_walk
+from rio_ros.data.model_files import load_model
+from rio_ros.learning.batches import Batches
+from rio_ros.learning.cluster import Cluster
+from rio_ros.learning.descent import descend
+from rio_ros.learning.examples import Example
+from rio_ros.learning.recipe import Recipe
+
+
+def cpu_seconds(work: Callable[[], object]) -> float:
+    started = time.process_time()
+    work()
+    return time.process_time() - started
+
+
+def walk(seconds: float) -> Samples:
+    corners = [(start, 90.0 * (-1) ** (start // 70)) for start in range(10, int(seconds), 35)]
+    return simulate_walk(seconds, rest_s=0, corners=corners)[0]
+
+
+def times_real_time(model: Model, mode: str, seconds: float) -> float:
+    samples = walk(seconds)
+    return seconds / cpu_seconds(partial(replay, Odometer(model, Settings(adaptation=mode)), samples))
+
+
+def live_step_s(model: Model) -> float:
+    samples, odometer = walk(120), Odometer(model)
+    pieces = [samples[start : start + SAMPLES_PER_STEP] for start in range(0, len(samples), SAMPLES_PER_STEP)]
+    return cpu_seconds(lambda: [odometer.push(piece) for piece in pieces]) / len(pieces)
+
+
+def untrained(name: str, members: int) -> Backbone:
+    """Weights do not change the cost. The bias keeps the speed above the equivariance loss's mask."""
+    network = backbones.named(name)(members).requires_grad_(False).eval()
+    network.get_parameter("head.bias")[..., VELOCITY] = 1
+    return network
+
+
+def trained_seconds_per_second(network: Backbone, run: Example, steps: int) -> float:
+    """Seconds of new samples that each member learns from. A window's neighbours lie one step apart."""
+    batches = Batches([run], network, 0, carried=False)
+    cpu_s = cpu_seconds(lambda: descend(network, batches, Recipe(steps=steps), Cluster(), None, lambda *_: None))
+    return steps * network.clips_per_batch * network.scored_steps * STEP_S / cpu_s
+
+
+def imunet_velocities_per_second(path: Path) -> float:
+    from ai_edge_litert.interpreter import Interpreter
+
+    interpreter = Interpreter(str(path), num_threads=1)
+    interpreter.allocate_tensors()
+    (window,) = interpreter.get_input_details()
+    interpreter.set_tensor(window["index"], np.random.default_rng(0).normal(size=window["shape"]).astype(np.float32))
+    interpreter.invoke()
+    return 2000 / cpu_seconds(lambda: [interpreter.invoke() for _ in range(2000)])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--imunet", type=Path, help="IMUNet.tflite; needs the package ai-edge-litert")
+    args, _ = parser.parse_known_args()
+    torch.set_num_threads(1)
+    ours = load_model("pedestrian")
+    times_real_time(ours, "off", 30)  # the first call pays for lazy imports
+    paper = Model(untrained("resnet18", 3), replace(PAPER, restore_below=0, update_above=0))
+    batch_s = BATCH_STEPS * STEP_S
+    frozen = times_real_time(ours, "off", 1800), times_real_time(paper, "off", 4 * batch_s)
+    # The paper adapts one member beside three frozen ones. The extra steps let a batch's update finish.
+    one_adapting = times_real_time(replace(paper, network=untrained("resnet18", 1)), "naive", batch_s + 0.5)
+    adapting = times_real_time(ours, "naive", 1800), 1 / (1 / frozen[1] + (batch_s + 0.5) / batch_s / one_adapting)
+
+    (steps,) = align([Segment(walk(600), SAMPLE_RATE, "track")])
+    run = Example("walk", steps.tokens, steps.tokens[:, 0], np.ones(len(steps), bool), steps.at_rest)
+    training = [
+        trained_seconds_per_second(untrained(name, 1), run, n) for name, n in (("equivariant", 100), ("resnet18", 8))
+    ]
+    rows = {
+        "Frozen, times real time (three ResNet-18s)": frozen,
+        "Adapting on every batch, times real time (three ResNet-18s)": adapting,
+        "Training, seconds of data per CPU second (ResNet-18)": training,
+    }
+    if args.imunet:
+        member = Ensemble(untrained("equivariant", 1))
+        ours_per_second = len(steps) / cpu_seconds(partial(member.push, steps.tokens))
+        rows["One member, velocities per second (IMUNet)"] = ours_per_second, imunet_velocities_per_second(args.imunet)
+    table = ([name, f"{a:,.0f}", f"{b:,.{1 if b < 100 else 0}f}", f"{a / b:,.1f}"] for name, (a, b) in rows.items())
+    print(markdown(["", "Ours", "Baseline", "Ratio"], table))
+    for seconds in (10, 3600):
+        print(
+            f"Default settings, {seconds} s of input: {times_real_time(ours, 'causal', seconds):,.0f} times real time."
+        )
+    print(f"Default settings, fed {STEP_RATE} times a second: {1e3 * live_step_s(ours):.2f} ms for each state.")
+
+
+if __name__ == "__main__":
+    main()

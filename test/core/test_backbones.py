@@ -1,0 +1,64 @@
+"""What every backbone promises. A new file in core/backbones is tested here with no change."""
+
+import pytest
+import torch
+
+from rio_ros.core import backbones
+from rio_ros.core import tokens as rows
+from rio_ros.core.adaptation.losses import turned
+from rio_ros.core.backbones.base import OUTPUTS, VELOCITY, Memory
+
+
+def small(name):
+    torch.manual_seed(0)
+    return backbones.named(name)(2, 8).requires_grad_(False).eval()
+
+
+def tokens(steps):
+    return torch.randn(2, steps, 1, rows.ROWS, 3, generator=torch.Generator().manual_seed(1))
+
+
+def run(network, values, memory=None):
+    return network(values, memory or Memory(), values.shape[1])
+
+
+@pytest.mark.parametrize("name", backbones.names())
+class TestEveryBackbone:
+    def test_a_stream_equals_one_pass(self, name):
+        network, values, memory = small(name), tokens(30), Memory()
+        streamed = torch.cat([run(network, part, memory) for part in values.split([1, 1, 11, 17], 1)], 1)
+        assert streamed.shape == (2, 30, 1, OUTPUTS)
+        torch.testing.assert_close(streamed, run(network, values), atol=1e-4, rtol=1e-4)
+
+    def test_the_stated_context_is_enough(self, name):
+        network = small(name)
+        values = tokens(network.context + 10)
+        torch.testing.assert_close(
+            run(network, values[:, 9:])[:, -1], run(network, values)[:, -1], atol=1e-4, rtol=1e-4
+        )
+
+    def test_members_are_independent(self, name):
+        network, values = small(name), tokens(5)
+        before = run(network, values)
+        for parameter in network.parameters():
+            parameter[1] += 0.1
+        after = run(network, values)
+        torch.testing.assert_close(after[0], before[0])
+        assert not torch.allclose(after[1], before[1])
+
+
+@pytest.mark.parametrize("rigid", [False, True])
+def test_the_equivariant_backbone_turns_with_its_input(rigid):
+    network, values, yaw = small("equivariant"), tokens(40), torch.tensor(1.1)
+    network.rigid = rigid
+    network.rig_vectors.weight.normal_()
+    network.rig_scalars.weight.normal_()
+    plain, of_turned = run(network, values), run(network, turned(values, yaw))
+    torch.testing.assert_close(of_turned[..., VELOCITY], turned(plain[..., VELOCITY], yaw), atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(of_turned[..., 3:], plain[..., 3:], atol=1e-4, rtol=1e-4)
+
+
+def test_resnet18_has_the_size_of_ronins():
+    network = backbones.named("resnet18")(1)
+    beyond_x_and_y = (OUTPUTS - 2) * 513
+    assert sum(parameter.numel() for parameter in network.parameters()) - beyond_x_and_y == 4_634_882

@@ -1,0 +1,96 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+import torch
+from rigs import drive, saved
+
+from rio_ros.cli.main import main
+from rio_ros.data.model_files import load_model
+from rio_ros.learning import descent
+
+TINY = ["--members", "1", "--width", "8"]
+
+
+@pytest.fixture(scope="module")
+def bag(tmp_path_factory):
+    return str(saved(drive(100, name="<b>drive"), tmp_path_factory.mktemp("drive")))
+
+
+def weights(path):
+    return load_model(path).network.state_dict()
+
+
+def test_one_command_learns_a_robot(bag, tmp_path, capsys):
+    assert main(["train", bag, "--out", str(tmp_path / "robot.safetensors"), *TINY, "--steps", "150"]) == 0
+    model = load_model(tmp_path / "robot.safetensors")
+    errors = model.history["errors"]
+    assert errors["this model"] < errors["a constant forward speed"] / 2
+    assert model.network.rigid and not model.policy.learns_course
+    assert 0 < model.calibration.variance_scale != 1 and 2 < model.calibration.top_speed < 4
+    assert "rigidly" in capsys.readouterr().out
+    card = (tmp_path / "robot.card.md").read_text()
+    assert r"| \<b\>drive | training | 1.3 |" in card and "Only 1 minutes" in card
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["robot.card.md", "robot.safetensors"]
+
+
+def test_a_useless_result_says_so(bag, tmp_path, capsys):
+    main(["train", bag, "--out", str(tmp_path / "m.safetensors"), "--from", "pedestrian", "--minutes", "0.001"])
+    said = capsys.readouterr().out
+    assert "no better than a constant forward speed" in said and "for the starting model" in said
+    assert load_model(tmp_path / "m.safetensors").history["recipe"]["steps"] < 20
+
+
+def test_a_killed_training_resumes_and_spares_the_old_model(bag, tmp_path, monkeypatch, capsys):
+    command = ["train", bag, *TINY, "--steps", "12", "--out"]
+    main([*command, str(tmp_path / "whole.safetensors")])
+    out = tmp_path / "cut.safetensors"
+    out.write_bytes(b"the old model")
+    monkeypatch.setattr(descent, "CHECKPOINT_EVERY_S", 0)
+    steps, objective = [], descent.objective
+
+    def dying(*args, **options):
+        steps.append(None)
+        if len(steps) == 8:
+            raise KeyboardInterrupt
+        return objective(*args, **options)
+
+    monkeypatch.setattr(descent, "objective", dying)
+    assert main([*command, str(out)]) == 130
+    assert out.read_bytes() == b"the old model"
+    assert main([*command, str(out)]) == 0
+    assert "Resuming" in capsys.readouterr().err and len(steps) == 12 + 1
+    torch.testing.assert_close(weights(out), weights(tmp_path / "whole.safetensors"), rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("backbone", ["equivariant", "streaming"])
+def test_a_recording_without_a_reference_teaches_through_the_joint_loss(bag, tmp_path, backbone):
+    blind = str(saved(replace(drive(seed=1, name="blind"), reference=None), tmp_path))
+    for loss in ("joint", "supervised"):
+        out = str(tmp_path / f"{loss}.safetensors")
+        assert (
+            main(["train", bag, blind, "--out", out, *TINY, "--steps", "3", "--backbone", backbone, "--loss", loss])
+            == 0
+        )
+    joint, supervised = (load_model(tmp_path / f"{loss}.safetensors") for loss in ("joint", "supervised"))
+    assert joint.history["training"]["blind"] == 1
+    assert not torch.equal(joint.network.head.weight, supervised.network.head.weight)
+
+
+def test_no_reference_at_all_is_refused(tmp_path, capsys):
+    blind = saved(replace(drive(), reference=None), tmp_path)
+    assert main(["train", str(blind), "--out", str(tmp_path / "m.safetensors")]) == 1
+    assert "--reference" in capsys.readouterr().err
+    assert list(tmp_path.iterdir()) == [blind]
+
+
+def test_two_processes_match_one(bag, tmp_path):
+    command = ["train", bag, *TINY, "--steps", "10", "--out"]
+    main([*command, str(tmp_path / "one.safetensors")])
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2", "--master-addr", "127.0.0.1"]
+    subprocess.run([*torchrun, "-m", "rio_ros", *command, tmp_path / "two.safetensors"], check=True, timeout=200)
+    one, two = (
+        torch.cat([w.flatten() for w in weights(tmp_path / f"{n}.safetensors").values()]) for n in ("one", "two")
+    )
+    assert (one - two).norm() < 0.01 * one.norm()
