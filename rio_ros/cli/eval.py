@@ -3,6 +3,7 @@
 import argparse
 import sys
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 
 from rio_ros.cli.options import add_settings, add_topic, settings_from
@@ -61,10 +62,13 @@ def run(args: argparse.Namespace) -> int:
     inputs = expand_inputs(args.inputs, args.split)
     settings = settings_from(args, Settings, adaptation=Settings.adaptation)
     models = args.model or ([DEFAULT_MODEL] if args.adaptation or not args.track else [])
-    contenders = line_up(models, args.adaptation or [settings.adaptation], args.track, args.track_topic)
-    evaluator = Evaluator(
-        contenders, args.out, args.topic, args.reference, settings, settings_from(args, ScoreSettings)
-    )
+    scoring, teacher = settings_from(args, ScoreSettings), None
+    if scoring.teach_until:
+        from rio_ros.learning.teaching.offline import teach
+
+        teacher = partial(teach, until_s=scoring.teach_until)
+    contenders = line_up(models, args.adaptation or [settings.adaptation], args.track, args.track_topic, teacher)
+    evaluator = Evaluator(contenders, args.out, args.topic, args.reference, settings, scoring)
     evaluator.check(inputs)
 
     results = []

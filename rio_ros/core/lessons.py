@@ -33,3 +33,6 @@ class Tutor(Protocol):
 
     def push(self, steps: Steps, belief: Belief) -> Lesson | None:
         """Steps, and what was believed about them. A lesson applies from the next step on."""
+
+    def remarks(self) -> list[str]:
+        """What there is to tell the user about the teaching so far."""

@@ -98,7 +98,8 @@ class Odometer:
     def _learn(self, lesson: Lesson) -> None:
         self.model, self._uncertainty.calibration = lesson.model, lesson.model.calibration
         self._adapter.start_from(lesson.model)
-        self._integrator.heading.taught_bias = lesson.gyro_bias
+        if lesson.gyro_bias:
+            self._integrator.heading.taught_bias = lesson.gyro_bias
 
     def _flush(self) -> list[Array]:
         return [states for part in self._lookahead.flush() for states in self._estimate(*part)]

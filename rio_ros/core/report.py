@@ -1,7 +1,7 @@
 """What the stages have to tell the user, each thing once."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True)
@@ -23,10 +23,14 @@ class Report:
         if kind not in self.notices:
             self.notices[kind] = Notice(kind, message, warning)
 
-    def remark(self, kind: str) -> str:
-        """One notice as a line for the user."""
-        notice, count = self.notices[kind], self.counts[kind]
-        return ("Warning: " if notice.warning else "") + notice.message + (f" ({count:,} in all)" if count > 1 else "")
+    def counted(self) -> list[Notice]:
+        """The notices, each saying how often it has occurred if that is more than once."""
+        return [
+            replace(notice, message=f"{notice.message} ({count:,} in all)")
+            if (count := self.counts[kind]) > 1
+            else notice
+            for kind, notice in self.notices.items()
+        ]
 
     def remarks(self) -> list[str]:
-        return [self.remark(kind) for kind in self.notices]
+        return [("Warning: " if notice.warning else "") + notice.message for notice in self.counted()]

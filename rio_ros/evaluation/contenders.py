@@ -1,14 +1,15 @@
 """What gets scored: a model in one adaptation mode, or a track that something else made."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import chain, count
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rio_ros.core.arrays import Array
 from rio_ros.core.errors import RioError
-from rio_ros.core.report import Report
 from rio_ros.core.settings import Settings
 from rio_ros.core.states import STATE
 from rio_ros.data.readers import input_name, read_track
@@ -16,12 +17,19 @@ from rio_ros.data.readers.bags.files import find_parts
 from rio_ros.data.recording import Recording
 from rio_ros.data.tracks import write_track, write_tum
 
+if TYPE_CHECKING:
+    from rio_ros.core.lessons import Tutor
+    from rio_ros.core.odometer import Odometer
+
+Teach = Callable[["Odometer", Recording], "Tutor"]  # gives an odometer the recording's reference as its teacher
+
 
 @dataclass(frozen=True)
 class ModelRun:
     label: str
     model: str
     adaptation: str
+    teach: Teach | None = None
 
     def states(self, recording: Recording, settings: Settings, folder: Path) -> tuple[Array, list[str]]:
         """The states of the longest track, and what there is to say. It is also written to `folder`."""
@@ -32,9 +40,11 @@ class ModelRun:
 
         torch.set_num_threads(1)
         odometer = Odometer(load_model(self.model), replace(settings, adaptation=self.adaptation))
+        teacher = self.teach(odometer, recording) if self.teach else None
         states = replay(odometer, recording.samples)
         write_track(folder, recording.name, states)
-        return states[states["track"] == np.bincount(states["track"]).argmax()], remarks(odometer.report)
+        remarks = odometer.report.remarks() + (teacher.remarks() if teacher else [])
+        return states[states["track"] == np.bincount(states["track"]).argmax()], remarks
 
     def check(self, names: list[str]) -> None:
         from rio_ros.data.model_files import load_model
@@ -82,10 +92,14 @@ class GivenTrack:
 Contender = ModelRun | GivenTrack
 
 
-def line_up(models: list[str], modes: list[str], tracks: list[Path], track_topic: str | None) -> list[Contender]:
-    """Every model in every mode, then the tracks, each under a label of its own."""
+def line_up(
+    models: list[str], modes: list[str], tracks: list[Path], track_topic: str | None, teach: Teach | None = None
+) -> list[Contender]:
+    """Every model in every mode, untaught and taught, then the tracks, each under a label of its own."""
+    runs = [ModelRun(f"{Path(model).stem}-{mode}", model, mode) for model in models for mode in modes]
     wanted: list[Contender] = [
-        ModelRun(f"{Path(model).stem}-{mode}", model, mode) for model in models for mode in modes
+        *runs,
+        *(replace(run, label=f"{run.label}-taught", teach=teach) for run in runs if teach),
     ]
     wanted += [GivenTrack(input_name(path), path, track_topic) for path in tracks]
     labelled: dict[str, Contender] = {}
@@ -94,7 +108,3 @@ def line_up(models: list[str], modes: list[str], tracks: list[Path], track_topic
         label = next(label for label in labels if label not in labelled)
         labelled[label] = replace(contender, label=label)
     return list(labelled.values())
-
-
-def remarks(report: Report) -> list[str]:
-    return [("Warning: " if notice.warning else "") + notice.message for notice in report.notices.values()]

@@ -22,8 +22,8 @@ from rio_ros.data.recording import Reference
 from rio_ros.data.reference_match import Match, is_published, match_reference
 from rio_ros.data.tracks import write_tum
 from rio_ros.evaluation.alignment import Alignment, align_whole
-from rio_ros.evaluation.comparison import Comparison, compare
-from rio_ros.evaluation.contenders import Contender, GivenTrack, remarks
+from rio_ros.evaluation.comparison import MIN_OVERLAP_S, Comparison, compare
+from rio_ros.evaluation.contenders import Contender, GivenTrack
 from rio_ros.evaluation.metrics import Figures, figures_of
 from rio_ros.evaluation.plots import comparison_picture
 from rio_ros.evaluation.settings import ScoreSettings
@@ -100,6 +100,10 @@ class Evaluator:
                 "together, then shift the reference's stamps, or record again with some irregular turns."
             )
 
+        start += self.scoring.teach_until
+        if self.scoring.teach_until and start > end - MIN_OVERLAP_S:
+            raise RioError("It ends before --teach-until does, which leaves nothing to score. Give an earlier time.")
+
         aligned = []
         for contender in self.contenders:
             states, notes = contender.states(recording, self.settings, drafts / TRACKS / contender.label)
@@ -122,7 +126,7 @@ class Evaluator:
             if segment.begins == "track":
                 tracks.append([])
             tracks[-1].append(segment)
-        notes += remarks(report)
+        notes += report.remarks()
         if not tracks:
             raise RioError("The recording is too short to score. Record for a few seconds at least.")
         if len(tracks) > 1:

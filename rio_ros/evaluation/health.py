@@ -58,9 +58,7 @@ def examine(samples: Samples, model: Model, settings: Settings) -> Health:
             parameters["adaptation"] = "off"
         if not keeps_up:
             refusal = "This computer cannot keep up live. Record a bag and use `rio run`, or choose a smaller model."
-    for kind, notice in report.notices.items():
-        times = f" ({report.counts[kind]:,} in all)" if report.counts[kind] > 1 else ""
-        findings.append(Finding("checks", notice.message + times, notice.warning))
+    findings += [Finding("checks", notice.message, notice.warning) for notice in report.counted()]
     return Health(findings, parameters, refusal)
 
 

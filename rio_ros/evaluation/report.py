@@ -34,7 +34,10 @@ def _numbers(evaluator: Evaluator, results: list[Result]) -> dict[str, object]:
         "rio": __version__,
         "method": evaluator.scoring.statement,
         "settings": settings | {"alignment": evaluator.scoring.chosen_alignment, "topic": evaluator.topic},
-        "contenders": [asdict(contender) for contender in evaluator.contenders],
+        "contenders": [
+            {key: value for key, value in vars(contender).items() if key != "teach"}
+            for contender in evaluator.contenders
+        ],
         "mean": overall,
         "sources": sources,
         "recordings": [{key: value for key, value in vars(result).items() if key != "picture"} for result in results],

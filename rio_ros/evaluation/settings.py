@@ -32,6 +32,12 @@ class ScoreSettings(Declared):
         "auto: yes, except that a dataset's own is scored as published.",
         choices=("auto", "always", "never"),
     )
+    teach_until: float = setting(
+        0.0,
+        "Also run each model with the reference as its teacher for so many seconds, and score only the time after "
+        "that. 0: no teaching.",
+        limits=(0, 1e9),
+    )
 
     @property
     def chosen_alignment(self) -> str:
@@ -42,4 +48,5 @@ class ScoreSettings(Declared):
     @property
     def statement(self) -> str:
         convention = "follow RoNIN's convention (Euclidean / √2)" if self.convention == "ronin" else "Euclidean"
-        return f"ATE and RTE are planar and {convention}. Alignment: {ALIGNMENTS[self.chosen_alignment]}."
+        outage = f" Only the time after {self.teach_until:g} s is scored." if self.teach_until else ""
+        return f"ATE and RTE are planar and {convention}. Alignment: {ALIGNMENTS[self.chosen_alignment]}.{outage}"

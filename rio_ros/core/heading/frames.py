@@ -20,3 +20,9 @@ def yaw_between(target: Array, source: Array) -> float:
     (x, y, z, w), (source_x, source_y, source_z, source_w) = target.tolist(), source.tolist()
     half_sine = z * source_w - w * source_z + y * source_x - x * source_y
     return 2 * math.atan2(half_sine, x * source_x + y * source_y + z * source_z + w * source_w)
+
+
+def heading_of(orientation: Array) -> float | None:
+    """The yaw of a body's x axis, from a quaternion (4,) of any length. None for a zero one, which means unset."""
+    x, y, z, w = orientation.tolist()
+    return math.atan2(2 * (x * y + z * w), w * w + x * x - y * y - z * z) if orientation.any() else None

@@ -8,7 +8,7 @@ from rio_ros.core.arrays import Array
 from rio_ros.core.hacf import Steps
 from rio_ros.core.heading.directions import Directions
 from rio_ros.core.heading.driver import DriverDrift
-from rio_ros.core.heading.gyro_bias import DEGREE, USUAL_BIAS, GyroBias
+from rio_ros.core.heading.gyro_bias import DEGREE, USUAL_BIAS, WANDER_S, GyroBias
 from rio_ros.core.lessons import TaughtBias
 from rio_ros.core.samples import Samples
 from rio_ros.core.spells import SPELL_S, Spell
@@ -28,7 +28,7 @@ class Heading:
         self.bias = np.zeros(3)  # rad/s, body frame
         self.bias_error = USUAL_BIAS  # rad/s about the vertical, one sigma
         self.catch_up = 0.0  # rad/s of yaw to add during the next spell
-        self.taught_bias: TaughtBias | None = None  # takes the place of the driver's
+        self.taught_bias: TaughtBias | None = None
         self._owed = 0.0  # rad of yaw still to add
         self._lever = np.zeros(3)  # s for which each body axis has lately pointed up
         self._known_yaw = 0.0
@@ -50,9 +50,7 @@ class Heading:
 
     def observe(self, spell: Spell, samples: Samples, steps: Steps) -> None:
         known, up, end = self._known, spell.up, spell.end
-        if self.taught_bias:
-            known.follow_driver(*self.taught_bias)
-        elif told := self._driver.observe(samples, steps.time[end], steps.orientation[end], spell.to_gyro_frame):
+        if told := self._driver.observe(samples, steps.time[end], steps.orientation[end], spell.to_gyro_frame):
             known.follow_driver(up, *told)
         rested = known.observe_rest(spell)
         known.observe_tilt(spell)
@@ -63,7 +61,16 @@ class Heading:
         self._directions.observe(spell, self._known_yaw - turn / 2, SPELL_S * sigma * up, reach)
         self._known_yaw -= turn
         remainder, variance = self._directions.estimate(up, reach)
-        self._steer(mean + sigma * remainder, math.sqrt(known.variance * variance + LEAST_BIAS_ERROR**2), up, rested)
+        bias, variance = self._with_taught(mean + sigma * remainder, known.variance * variance, up)
+        self._steer(bias, math.sqrt(variance + LEAST_BIAS_ERROR**2), up, rested)
+
+    def _with_taught(self, bias: Array, variance: float, up: Array) -> tuple[Array, float]:
+        """Weighs a teacher's measurement against our own. It ages as the bias wanders."""
+        if not (taught := self.taught_bias):
+            return bias, variance
+        self.taught_bias = taught._replace(variance=taught.variance + SPELL_S / WANDER_S * USUAL_BIAS**2)
+        gain, upright = variance / (variance + taught.variance), float(up @ taught.up)
+        return bias + gain * (taught.bias - taught.up @ bias) * taught.up, variance * (1 - gain * upright**2)
 
     def _steer(self, bias: Array, error: float, up: Array, rested: bool) -> None:
         self._lever = self._lever * (1 - SPELL_S / HINDSIGHT_S) + SPELL_S * up

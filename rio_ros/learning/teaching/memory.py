@@ -1,5 +1,6 @@
 """A bounded store of labelled motion, in which the commonest kind makes room for the rest."""
 
+import copy
 from collections import Counter
 from dataclasses import replace
 
@@ -32,8 +33,7 @@ class MotionMemory:
         speed = np.abs(planar(piece.velocity[piece.labelled])).mean()
         turn_rate = np.abs(piece.tokens[piece.labelled, rows.GYRO, 2].mean(axis=1)).mean()
         name = f"{np.searchsorted(SPEEDS, speed)}/{np.searchsorted(TURN_RATES, turn_rate)}-{number}"
-        columns = {key: value.copy() for key, value in vars(piece).items() if isinstance(value, np.ndarray)}
-        self._pieces[number] = replace(piece, name=name, **columns)  # a view would keep its whole window alive
+        self._pieces[number] = copy.deepcopy(replace(piece, name=name))  # a view would keep its whole window alive
         if len(self._pieces) > CAPACITY:
             commonest = Counter(kept.source for kept in self._pieces.values()).most_common(1)[0][0]
             del self._pieces[next(key for key, kept in self._pieces.items() if kept.source == commonest)]

@@ -12,6 +12,7 @@ from rio_ros.core.hacf import Steps
 from rio_ros.core.lessons import Lesson, TaughtBias
 from rio_ros.core.model import Model
 from rio_ros.core.odometer import Odometer
+from rio_ros.core.report import Report
 from rio_ros.data.recording import Reference
 from rio_ros.learning.teaching.labels import label
 from rio_ros.learning.teaching.marks import Marks
@@ -31,8 +32,8 @@ class Teacher:
 
     def __init__(self, odometer: Odometer) -> None:
         odometer.teacher = self
-        self._trained = odometer.model
-        self._watch, self._memory, self._marks = Watch(odometer.report), MotionMemory(), Marks()
+        self._trained, self.report = odometer.model, Report()
+        self._watch, self._memory, self._marks = Watch(self.report), MotionMemory(), Marks()
         self._student = Student(odometer.model.network)
         self._batches = 0
         self.taught_s = 0.0
@@ -57,6 +58,12 @@ class Teacher:
     @property
     def steps_wanted(self) -> int:
         return BEAT_STEPS - self._count % BEAT_STEPS
+
+    def remarks(self) -> list[str]:
+        if not self._student.steps:
+            advice = "It must cover 20 s or more of varied motion, twice a second at least, on the IMU's clock."
+            return [*self.report.remarks(), f"Warning: Nothing was learned from the teacher. {advice}"]
+        return [*self.report.remarks(), *self.notes, f"Learned from {self.taught_s:.0f} s of the teacher."]
 
     def restart(self) -> None:
         self._watch.restart()
@@ -93,7 +100,7 @@ class Teacher:
         self._disagrees, self.learning = bool(labels and not labels.agrees), False
         if not labels or not labels.example.labelled.any():
             return
-        example, self.notes, self._bias = labels.example, labels.notes, labels.gyro_bias or self._bias
+        example, self.notes, self._bias = labels.example, labels.notes, labels.gyro_bias
         for age, end in reversed(list(enumerate(range(len(example), PIECE_STEPS - 1, -BATCH_STEPS)))):
             self._memory.keep(self._batches - age, example[end - PIECE_STEPS : end])
         fresh = example.labelled & (window.time > self._marked_until)

@@ -1,0 +1,72 @@
+"""The optional inputs of `rio run`: a teacher and position fixes."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rio_ros.core.declarations import Declared, setting
+from rio_ros.core.errors import RioError
+
+if TYPE_CHECKING:
+    from rio_ros.core.fixes import Localizer
+    from rio_ros.core.odometer import Odometer
+    from rio_ros.learning.teaching import Teacher
+
+
+@dataclass(frozen=True)
+class Aids(Declared):
+    teacher: str = setting(
+        "", "Another odometry to learn the rig from: a topic, a tf child frame, a TUM file, or auto for the only one."
+    )
+    teach_until: float = setting(
+        0.0,
+        "The teacher fails so many seconds into the recording. Without --teacher, the recording's own reference "
+        "teaches. 0: it never fails.",
+        limits=(0, 1e9),
+    )
+    fixes: str = setting(
+        "", "The IMU's known poses on a map: a topic or a TUM file. Adds DIR/<name>.map.tum and .map.csv."
+    )
+    fix_sigma: float = setting(0.5, "How far off a fix may be, in m on each axis.", limits=(0, 1e4))
+
+    @property
+    def teaches(self) -> bool:
+        return bool(self.teacher or self.teach_until)
+
+    @property
+    def files(self) -> list[Path]:
+        return [path for path in map(Path, (self.teacher, self.fixes)) if path.is_file()]
+
+    def teacher_for(self, odometer: "Odometer", path: Path, topic: str | None) -> "Teacher | None":
+        if not self.teaches:
+            return None
+        from rio_ros.data.readers import read_recording
+        from rio_ros.learning.teaching.offline import teach
+
+        recording = read_recording(path, topic=topic, reference=self.teacher or "auto")
+        return teach(odometer, recording, self.teach_until or math.inf)
+
+    def localizer_for(self, odometer: "Odometer", path: Path, topic: str | None) -> "Localizer | None":
+        if not self.fixes:
+            return None
+        import numpy as np
+
+        from rio_ros.core.fixes import Localizer
+        from rio_ros.core.heading.frames import heading_of
+        from rio_ros.data.readers import poses, read_recording
+
+        # A reference needs two poses, and one fix is of use already.
+        if Path(self.fixes).is_file():
+            fixes = poses.read(Path(self.fixes), [])
+        elif found := read_recording(path, topic=topic, reference=self.fixes).reference:
+            fixes = found
+        else:
+            raise RioError("It holds no poses to use as fixes. Give --fixes a TUM file.")
+        localizer = Localizer(odometer.report)
+        # An unset quaternion is zero, or the identity throughout.
+        oriented = fixes.orientation is not None and fixes.orientation[:, :3].any()
+        for row, (time, position) in enumerate(zip(fixes.time, fixes.position, strict=True)):
+            yaw = heading_of(fixes.orientation[row]) if oriented and fixes.orientation is not None else None
+            localizer.fix(time, position, self.fix_sigma**2 * np.eye(3), yaw)
+        return localizer
