@@ -10,6 +10,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from rio_ros.cli.options import settings_from
+from rio_ros.core import backbones
 from rio_ros.core.checking.settings import InputSettings
 from rio_ros.core.errors import RioError
 from rio_ros.core.model import Model
@@ -26,6 +27,7 @@ from rio_ros.learning.recipe import Recipe
 from rio_ros.learning.training import train
 
 BAR = "training {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
+NO_LABELS = "Data with no usable reference teaches only through the joint loss, with --backbone streaming or resnet18."
 
 
 def run_training(args: argparse.Namespace) -> None:
@@ -33,6 +35,12 @@ def run_training(args: argparse.Namespace) -> None:
     check_destination(args.out)
     start = load_model(args.start) if args.start else None
     training, validation = _read_all(args, quiet=not leads)
+
+    if recipe.loss != "joint" or (start.network if start else backbones.named(recipe.backbone)).equivariant:
+        idle = [example for example in training if example.familiar and not example.labelled.any()]
+        if idle and leads:
+            print(f"Left out: {', '.join(example.name for example in idle)}. {NO_LABELS}", file=sys.stderr)
+        training = [example for example in training if example.labelled.any() or not example.familiar]
 
     checkpoint = _checkpoint_path(args.out, recipe, start, training)
     if leads and checkpoint.exists():

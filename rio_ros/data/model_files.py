@@ -56,6 +56,7 @@ def save_model(model: Model, path: Path) -> None:
         "members": network.members,
         "width": network.width,
         "rigid": network.rigid,
+        "thrust_axis": network.thrust_axis,
         "policy": asdict(model.policy),
         "calibration": asdict(model.calibration),
         "course": model.course,
@@ -86,7 +87,7 @@ def _built(name: str, description: dict[str, Any], weights: dict[str, torch.Tens
         raise ValueError("larger than training allows")
     network = backbones.named(description["backbone"])(members, width)
     network.load_state_dict(weights)
-    network.rigid = description["rigid"]
+    network.rigid, network.thrust_axis = description["rigid"], tuple(description["thrust_axis"])
     if not all(weight.isfinite().all() for weight in weights.values()):
         raise ValueError("not finite")
     policy, calibration = Policy(**description["policy"]), Calibration(**description["calibration"])

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from rio_ros.core.backbones.base import Backbone
 from rio_ros.learning import synthetic
-from rio_ros.learning.clips import Clips, ClipSampler, mirror_some, overlay, scramble_rocking, turn_each
+from rio_ros.learning.clips import LARGEST_WARP, Clips, ClipSampler, mirror_some, overlay, scramble_rocking, turn_each
 from rio_ros.learning.examples import Example
 
 # Shares of the clips.
@@ -36,7 +36,8 @@ class Batches:
         """A `carried` device is also mirrored, and shown standing, knocked and on wheels."""
         self._network, self._seed = network, seed
         random, steps = np.random.default_rng(seed), network.clip_steps
-        self._own = ClipSampler([example for example in examples if example.familiar], steps)
+        warp = 0 if any(network.thrust_axis) else LARGEST_WARP  # a multirotor would lean differently at another pace
+        self._own = ClipSampler([example for example in examples if example.familiar], steps, warp)
         self._extras: list[tuple[ClipSampler, float]] = []
         if unfamiliar := [example for example in examples if not example.familiar]:
             self._extras.append((ClipSampler(unfamiliar, steps), UNFAMILIAR))

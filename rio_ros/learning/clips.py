@@ -27,8 +27,8 @@ class Clips(NamedTuple):
 
 
 class ClipSampler:
-    def __init__(self, examples: list[Example], steps: int) -> None:
-        self._examples, self._steps = examples, steps
+    def __init__(self, examples: list[Example], steps: int, warp: float = LARGEST_WARP) -> None:
+        self._examples, self._steps, self._warp = examples, steps, warp
         lengths = Counter[str]()
         for example in examples:
             lengths[example.source] += len(example)
@@ -46,7 +46,7 @@ class ClipSampler:
 
     def _warped(self, random: np.random.Generator, example: Example) -> tuple[Array, Array, Array]:
         """The same path at another pace: rates scale with the pace, and accelerations with its square."""
-        pace = float(np.exp(random.uniform(-LARGEST_WARP, LARGEST_WARP)))
+        pace = float(np.exp(random.uniform(-self._warp, self._warp)))
         final = len(example) - 1
         # Starts overhang both ends, so that a recording's first and last seconds are drawn as often as the rest.
         slack = final - (self._steps - 1) * pace

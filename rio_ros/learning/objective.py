@@ -4,9 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from rio_ros.core import tokens as rows
 from rio_ros.core.adaptation.losses import equivariance_loss, running_mean, turned
-from rio_ros.core.arrays import STEP_RATE, STEP_S
+from rio_ros.core.arrays import STEP_RATE
 from rio_ros.core.backbones.base import LOG_SIGMA, STRANGENESS, VELOCITY, Backbone, Memory
 from rio_ros.learning.batches import Batch
 
@@ -14,8 +13,6 @@ SPANS = (4, 20, 60)  # steps over which the mean velocity is compared
 SOFT_ERROR = 0.2  # m/s; larger errors count linearly, as many of them are the reference's
 SIGMA_WEIGHT = 0.03  # the side tasks must not pull the shared layers away from the velocity
 STRANGENESS_WEIGHT = 0.15
-INERTIAL_WEIGHT = 1.0
-CHANGE_STEPS = 30
 SMALLEST_ERROR = 0.01  # m/s
 
 
@@ -39,9 +36,6 @@ def objective(network: Backbone, batch: Batch, *, joint: bool) -> Tensor:
     strange = (~familiar).expand_as(strangeness).float()
     known = (labelled.any(1, keepdim=True) | ~familiar).float()  # motion without labels has not been learned
     loss = loss + STRANGENESS_WEIGHT * binary_cross_entropy_with_logits(strangeness, strange, known)
-    unlabelled = familiar & ~labelled.any(1, keepdim=True)
-    if joint and last > 2 * CHANGE_STEPS and unlabelled.any():
-        loss = loss + INERTIAL_WEIGHT * (_inertial_loss(predicted, tokens[:, -last:]) * unlabelled).mean()
     # The equivariance loss is constant for a network that is equivariant by construction.
     if joint and not network.equivariant:
         of_turned = network(turned(tokens, yaw[..., None]), Memory(), last).float()[..., VELOCITY]
@@ -57,10 +51,3 @@ def _sigma_loss(log_sigma: Tensor, error: Tensor, labelled: Tensor) -> Tensor:
     likelihood = size * (-log_sigma).exp() + log_sigma
     weighted = 2 * likelihood[..., 0] + likelihood[..., 1]
     return (weighted * (running_mean(labelled.float(), span) > 0.999)).mean()
-
-
-def _inertial_loss(velocity: Tensor, tokens: Tensor) -> Tensor:
-    """Needs no labels: velocity must change as the accelerometer says, up to a constant error of acceleration."""
-    mismatch = running_mean(velocity - STEP_S * tokens[..., rows.ACCEL, :].mean(-2).cumsum(1), STEP_RATE // 2)
-    change = mismatch[:, CHANGE_STEPS:] - mismatch[:, :-CHANGE_STEPS]
-    return ((change - change.mean(1, keepdim=True)).square().sum(-1) + SOFT_ERROR**2).sqrt() - SOFT_ERROR

@@ -1,13 +1,15 @@
 """What the training data shows about the rig."""
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from rio_ros.core import tokens as rows
-from rio_ros.core.arrays import Array
+from rio_ros.core.arrays import GRAVITY, STEP_RATE, Array
 from rio_ros.core.rotations import planar
 from rio_ros.learning.examples import Example
 
 RIGID_TILT = np.radians(20)  # nine steps in ten of a rigid rig lean less than this from its usual attitude
+DRAG_CORRELATION = 0.25  # no ground vehicle tried reaches 0.1
 MOVING_SPEED = 0.2  # m/s
 
 
@@ -22,6 +24,18 @@ def is_rigid(examples: list[Example]) -> bool:
     up = usual_up(examples)
     upright = np.concatenate([example.tokens[:, rows.BODY_AXES, 2] @ up for example in examples])
     return bool(np.quantile(upright, 0.1) > np.cos(RIGID_TILT))
+
+
+def thrust_axis(examples: list[Example]) -> tuple[float, ...]:
+    """The mean direction of the IMU's reading, if the force across it opposes the velocity as rotor drag does."""
+    axes = np.concatenate([example.tokens[example.labelled, rows.BODY_AXES] for example in examples])
+    accel = np.concatenate([example.tokens[example.labelled, rows.ACCEL].mean(axis=1) for example in examples])
+    velocity = np.concatenate([example.velocity[example.labelled] for example in examples])
+    force, travel = (np.einsum("tbw,tw->tb", axes, vector) for vector in (accel + np.array([0, 0, GRAVITY]), velocity))
+    axis = force.mean(axis=0) / np.linalg.norm(force.mean(axis=0))
+    force, travel = (uniform_filter1d(np.cross(vector, axis), STEP_RATE, axis=0) for vector in (force, travel))
+    flies = -np.vdot(force, travel) > DRAG_CORRELATION * np.linalg.norm(force) * np.linalg.norm(travel)
+    return tuple((axis * flies).tolist())
 
 
 def holds_still(examples: list[Example]) -> bool:

@@ -21,7 +21,7 @@ from rio_ros.learning.cluster import Cluster
 from rio_ros.learning.descent import Progress, descend
 from rio_ros.learning.examples import Example
 from rio_ros.learning.recipe import Recipe
-from rio_ros.learning.rig import ConstantSpeed, is_rigid
+from rio_ros.learning.rig import ConstantSpeed, is_rigid, thrust_axis
 
 DEFAULT_STEPS = (1000, 12000)  # one for each second of data, within these
 
@@ -42,6 +42,7 @@ def train(
     torch.manual_seed(recipe.seed)
     network = copy.deepcopy(start.network) if start else _fresh(recipe)
     network.rigid = is_rigid(labelled)
+    network.thrust_axis = thrust_axis(labelled) if network.rigid else (0.0, 0.0, 0.0)
     batches = Batches(training, network, recipe.seed, carried=not network.rigid)
     steps = descend(network, batches, recipe, Cluster(), checkpoint, show)
 

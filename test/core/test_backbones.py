@@ -50,7 +50,8 @@ class TestEveryBackbone:
 @pytest.mark.parametrize("rigid", [False, True])
 def test_the_equivariant_backbone_turns_with_its_input(rigid):
     network, values, yaw = small("equivariant"), tokens(40), torch.tensor(1.1)
-    network.rigid = rigid
+    network.rigid, network.thrust_axis = rigid, (0.6, 0.0, 0.8)
+    network.rig_drag.weight.normal_(0, 0.01)
     network.rig_vectors.weight.normal_()
     network.rig_scalars.weight.normal_()
     plain, of_turned = run(network, values), run(network, turned(values, yaw))

@@ -11,12 +11,12 @@ from rio_ros.core import tokens as rows
 from rio_ros.core.checking.settings import InputSettings
 from rio_ros.core.errors import RioError
 from rio_ros.core.rotations import planar
-from rio_ros.core.simulation import simulate_walk
+from rio_ros.core.simulation import eased, sense, simulate_walk
 from rio_ros.data.recording import Recording, Reference
 from rio_ros.learning.clips import ClipSampler, mirror_some, turn_each
 from rio_ros.learning.examples import examples_from
 from rio_ros.learning.holdout import hold_out
-from rio_ros.learning.rig import holds_still, is_rigid
+from rio_ros.learning.rig import holds_still, is_rigid, thrust_axis
 
 
 def example_of(recording, forward_axis=""):
@@ -83,6 +83,17 @@ def test_the_rig_is_rigid_only_if_one_side_stays_up(robot):
     upright = example_of(Recording("walk", samples, Reference(samples.time, position)))
     assert is_rigid([robot]) and not is_rigid([robot, upright])
     assert holds_still([upright]) and not holds_still([replace(robot, at_rest=robot.labelled)])
+
+
+def test_only_rotor_drag_gives_a_thrust_axis(robot):
+    time = np.arange(6000) / 100
+    velocity = np.sin(time[:, None] * [0.7, 1.1, 0]) * eased(time / 3)[:, None]
+    thrust = np.gradient(velocity, time, axis=0) + 0.3 * velocity + [0, 0, 9.81]
+    leaning = Rotation.from_rotvec(np.cross([0, 0, 1], thrust) / np.linalg.norm(thrust, axis=1, keepdims=True))
+    samples = sense(time, velocity, leaning, np.random.default_rng(0))
+    flight = example_of(Recording("flight", samples, Reference(time, velocity.cumsum(axis=0) / 100)))
+    assert thrust_axis([flight]) == pytest.approx((0, 0, 1), abs=0.01)
+    assert not any(thrust_axis([robot]))
 
 
 def test_validation_is_held_out_by_recording_or_else_by_time(robot):

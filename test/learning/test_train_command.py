@@ -7,8 +7,15 @@ import torch
 from rigs import drive, saved
 
 from rio_ros.cli.main import main
+from rio_ros.core import backbones
+from rio_ros.core.checking.settings import InputSettings
 from rio_ros.data.model_files import load_model
 from rio_ros.learning import descent
+from rio_ros.learning.batches import Batches
+from rio_ros.learning.cluster import Cluster
+from rio_ros.learning.examples import examples_from
+from rio_ros.learning.objective import objective
+from rio_ros.learning.recipe import Recipe
 
 TINY = ["--members", "1", "--width", "8"]
 
@@ -48,7 +55,7 @@ def test_a_killed_training_resumes_and_spares_the_old_model(bag, tmp_path, monke
     out = tmp_path / "cut.safetensors"
     out.write_bytes(b"the old model")
     monkeypatch.setattr(descent, "CHECKPOINT_EVERY_S", 0)
-    steps, objective = [], descent.objective
+    steps = []
 
     def dying(*args, **options):
         steps.append(None)
@@ -64,18 +71,27 @@ def test_a_killed_training_resumes_and_spares_the_old_model(bag, tmp_path, monke
     torch.testing.assert_close(weights(out), weights(tmp_path / "whole.safetensors"), rtol=0, atol=0)
 
 
-@pytest.mark.parametrize("backbone", ["equivariant", "streaming"])
-def test_a_recording_without_a_reference_teaches_through_the_joint_loss(bag, tmp_path, backbone):
-    blind = str(saved(replace(drive(seed=1, name="blind"), reference=None), tmp_path))
-    for loss in ("joint", "supervised"):
-        out = str(tmp_path / f"{loss}.safetensors")
-        assert (
-            main(["train", bag, blind, "--out", out, *TINY, "--steps", "3", "--backbone", backbone, "--loss", loss])
-            == 0
-        )
-    joint, supervised = (load_model(tmp_path / f"{loss}.safetensors") for loss in ("joint", "supervised"))
-    assert joint.history["training"]["blind"] == 1
-    assert not torch.equal(joint.network.head.weight, supervised.network.head.weight)
+def test_a_recording_without_a_reference_teaches_through_the_equivariance_loss(tmp_path):
+    (blind,), _ = examples_from(replace(drive(), reference=None), InputSettings())
+    torch.manual_seed(0)
+    network = backbones.named("streaming")(1, 16)
+    network.head.bias.data[..., 0] = 1  # always 1 m/s along x, whichever way the input is turned
+    batches = Batches([blind], network, 0, carried=False)
+
+    def inconsistency():
+        return objective(network, batches.at(999), joint=True) - objective(network, batches.at(999), joint=False)
+
+    before = inconsistency()
+    descent.descend(network, batches, Recipe(steps=40), Cluster(), None, lambda *_: None)
+    assert inconsistency() < before - 0.3
+
+
+@pytest.mark.parametrize(("backbone", "used"), [("equivariant", False), ("streaming", True)])
+def test_such_a_recording_is_used_where_it_can_teach(bag, tmp_path, capsys, backbone, used):
+    blind, out = saved(replace(drive(seed=1, name="blind"), reference=None), tmp_path), tmp_path / "m.safetensors"
+    assert main(["train", bag, str(blind), "--out", str(out), *TINY, "--steps", "2", "--backbone", backbone]) == 0
+    assert ("blind" in load_model(out).history["training"]) == used
+    assert ("Left out: blind" in capsys.readouterr().err) != used
 
 
 def test_no_reference_at_all_is_refused(tmp_path, capsys):

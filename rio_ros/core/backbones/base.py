@@ -65,6 +65,7 @@ class Backbone(nn.Module):
         super().__init__()
         self.members, self.width = members, width
         self.rigid = False  # True lets the network read the mounting, which it may ignore
+        self.thrust_axis: tuple[float, ...] = (0.0, 0.0, 0.0)  # a multirotor's, as a unit vector in the IMU's frame
 
     def forward(self, tokens: Tensor, memory: Memory, last: int) -> Tensor:
         """Tokens (members, steps, clips, ROWS, 3) to the outputs (members, last, clips, OUTPUTS) of the last steps."""

@@ -9,12 +9,13 @@ from torch import Tensor, nn
 from torch.nn.functional import gelu, layer_norm, rms_norm
 
 from rio_ros.core import tokens as rows
-from rio_ros.core.arrays import SAMPLES_PER_STEP
+from rio_ros.core.arrays import GRAVITY, SAMPLES_PER_STEP
 from rio_ros.core.backbones.base import OUTPUTS, Backbone, Linear, Memory
 
 DILATIONS = (1, 2, 4, 8, 16, 4)
 POOLED = 7  # two halves of the step for the gyro and for the acceleration, and the three integrals
 SCALAR_OUTPUTS = OUTPUTS - 2
+RIG_GAIN = 4.0  # lets weights that start at zero matter within a few hundred steps
 
 
 def quarter_turn(vectors: Tensor) -> Tensor:
@@ -67,6 +68,7 @@ class Network(Backbone):
         # Zero at first, so that a model loses nothing at the moment it is told the rig is rigid.
         self.rig_vectors = Linear(members, 2 * 3, width, bias=False, gain=0)
         self.rig_scalars = Linear(members, 3 + 2, scalars, bias=False, gain=0)
+        self.rig_drag = Linear(members, 2, width, bias=False, gain=0)
         self.blocks = nn.ModuleList(Block(members, scalars, width, dilation) for dilation in DILATIONS)
         self.head = Linear(members, scalars, SCALAR_OUTPUTS + width, gain=0.1)
 
@@ -75,9 +77,10 @@ class Network(Backbone):
         vectors = self.embed_vectors(with_quarter_turns(pooled[..., :2, :]))
         scalars = self.embed_scalars(pooled[..., 2, :])
         if self.rigid:
-            axes = tokens[..., rows.BODY_AXES, :].mT
+            axes = RIG_GAIN * tokens[..., rows.BODY_AXES, :].mT
             vectors = vectors + self.rig_vectors(with_quarter_turns(axes[..., :2, :]))
             scalars = scalars + self.rig_scalars(torch.cat((axes[..., 2, :], _vibration(tokens)), -1))
+            vectors = vectors + self.rig_drag(with_quarter_turns(_drag(tokens, self.thrust_axis)))
         for block in self.blocks:
             scalars, vectors = block(scalars, vectors, memory)
         read = self.head(scalars[:, -last:])
@@ -90,3 +93,11 @@ def _vibration(tokens: Tensor) -> Tensor:
     readings = tokens[..., : rows.ACCEL.stop, :].unflatten(-2, (2, SAMPLES_PER_STEP))
     roughness = readings.diff(dim=-2).square().sum((-1, -2))
     return 0.5 * (roughness * tokens.new_tensor([100.0, 1.0]) + 1e-3).log()
+
+
+def _drag(tokens: Tensor, thrust_axis: tuple[float, ...]) -> Tensor:
+    """(..., 2, 1) the level force across the thrust axis. On a multirotor that is drag, which opposes its velocity."""
+    thrust = (tokens[..., rows.BODY_AXES, :] * tokens.new_tensor(thrust_axis)[:, None]).sum(-2)
+    force = tokens[..., rows.ACCEL, :].mean(-2) + tokens.new_tensor([0, 0, GRAVITY])
+    across = force - (force * thrust).sum(-1, keepdim=True) * thrust
+    return across[..., :2, None] * (2 * RIG_GAIN * any(thrust_axis))
