@@ -18,6 +18,23 @@
     # Broadcast the pose on /tf. Leave it off if anything else gives the same frame a parent.
     publish_tf: false
 
+    # An Odometry topic to learn the rig from while it works. Empty: none.
+    teacher: ""
+
+    # The file in which rio/save_model keeps what was taught. Once it exists, it is loaded in place
+    # of model.
+    saved_model: ""
+
+    # Also write saved_model when the node is stopped.
+    save_on_shutdown: false
+
+    # The frame of the position fixes and of rio/odom_map.
+    map_frame: "map"
+
+    # Broadcast map_frame to odom_frame after the first fix. That odom_frame must be this node's
+    # own.
+    publish_map_tf: false
+
     # Unit of the acceleration. One of auto, m/s2, g.
     accel_unit: "auto"
 

@@ -15,6 +15,7 @@ CONFIG = Path(__file__).parent.parent / "config"
 ARGUMENTS = {
     "imu_topic": ("imu/data", "The sensor_msgs/Imu topic."),
     "model": ("", "A shipped model's name or a model file. Empty: as params_file says."),
+    "teacher": ("", "An Odometry topic to learn the rig from. Empty: as params_file says."),
     "params_file": (str(CONFIG / "rio.yaml"), "The node's parameters."),
     "use_sim_time": ("false", "Follow /clock."),
     "namespace": ("", "The namespace of the node and its topics."),
@@ -28,14 +29,14 @@ def nodes(context: LaunchContext) -> list[Node]:
     if not params_file.is_file():  # launch_ros would only warn, and run on the defaults
         raise FileNotFoundError(f"params_file {params_file} does not exist. Start from {CONFIG / 'rio.yaml'}.")
     clock = {"use_sim_time": ParameterValue(LaunchConfiguration("use_sim_time"), value_type=bool)}
-    model = {"model": ParameterValue(given["model"], value_type=str)} if given["model"] else {}
+    chosen = {name: ParameterValue(given[name], value_type=str) for name in ("model", "teacher") if given[name]}
     return [
         Node(
             package="rio_ros",
             executable="rio_node",
             name="rio",
             namespace=given["namespace"],
-            parameters=[str(params_file), clock | model],
+            parameters=[str(params_file), clock | chosen],
             remappings=[("imu/data", given["imu_topic"])],
             output="screen",
         ),

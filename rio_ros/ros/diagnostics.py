@@ -4,6 +4,7 @@ import math
 import re
 import time
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from statistics import median
 
@@ -13,6 +14,7 @@ from rclpy.node import Node
 
 from rio_ros.core.arrays import STEP_S
 from rio_ros.core.odometer import Odometer
+from rio_ros.core.report import Report
 from rio_ros.ros.imu_input import ImuInput
 from rio_ros.ros.outputs import UNCERTAINTIES, Outputs
 from rio_ros.ros.silence import explain_silence
@@ -32,6 +34,13 @@ class Finding:
     values: dict[str, object] = field(default_factory=dict)
 
 
+def counted(report: Report) -> dict[str, object]:
+    values: dict[str, object] = {}
+    for kind, notice in report.notices.items():
+        values |= {kind: notice.message, f"{kind} count": report.counts[kind]}
+    return values
+
+
 class Diagnostics:
     def __init__(self, node: Node, odometer: Odometer, imu: ImuInput, outputs: Outputs) -> None:
         self._node, self._odometer, self._imu, self._outputs = node, odometer, imu, outputs
@@ -44,6 +53,7 @@ class Diagnostics:
         self._counts: Counter[str] = Counter()
         self._occurred = {"start": time.monotonic()}  # and when each kind of notice, or a rollback, last happened
         self._logged: dict[str, float] = {}
+        self.optional: dict[str, Callable[[], Finding | None]] = {}  # the statuses of the optional inputs
 
     def stepped(self, state: np.void) -> None:
         """A state has just been published."""
@@ -73,6 +83,7 @@ class Diagnostics:
             "frames": self._frames(),
             "timing": self._timing(cpu_s / elapsed_s),
         }
+        findings |= {name: finding for name, find in self.optional.items() if (finding := find())}
         array = DiagnosticArray(status=[self._status(name, finding) for name, finding in findings.items()])
         array.header.stamp = self._node.get_clock().now().to_msg()
         self._publisher.publish(array)
@@ -80,8 +91,7 @@ class Diagnostics:
     def _input(self, rate: float) -> Finding:
         report = self._odometer.report
         values: dict[str, object] = {"topic": self._imu.topic, "rate (Hz)": rate, "messages": self._imu.count}
-        for kind, notice in report.notices.items():
-            values |= {kind: notice.message, f"{kind} count": report.counts[kind]}
+        values |= counted(report)
         if time.monotonic() - self._heard > SILENCE_S:
             return Finding(ERROR, explain_silence(self._node, self._imu.topic), values)
         if self._refusal:

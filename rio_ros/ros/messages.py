@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -31,6 +32,12 @@ def decode_imu(messages: list[tuple[int, bytes]]) -> Samples:
 def encode_imu(samples: Samples, frame: str) -> Iterator[bytes]:
     for time, row in zip(samples.time.tolist(), imu_messages.to_values(samples), strict=True):
         yield LITTLE_ENDIAN_CDR + _with_doubles(_with_header(b"", time, frame), row)
+
+
+def pose_row(message: Any) -> list[float]:
+    """The stamp, position and xyzw orientation of an `Odometry` or a `PoseWithCovarianceStamped` object."""
+    stamp, p, q = message.header.stamp, message.pose.pose.position, message.pose.pose.orientation
+    return [stamp.sec + stamp.nanosec / 1e9, p.x, p.y, p.z, q.x, q.y, q.z, q.w]
 
 
 def frame_of(message: bytes) -> str:

@@ -12,12 +12,13 @@ from std_srvs.srv import Trigger
 from rio_ros.core.errors import RioError
 from rio_ros.core.odometer import Odometer
 from rio_ros.core.samples import Samples
-from rio_ros.data.model_files import load_model
 from rio_ros.ros.diagnostics import Diagnostics
 from rio_ros.ros.imu_input import ImuInput
 from rio_ros.ros.inbox import serve_ready
+from rio_ros.ros.map_output import MapOutput
 from rio_ros.ros.outputs import Outputs
 from rio_ros.ros.parameters import declare, on_change
+from rio_ros.ros.saving import Saver, starting_model
 from rio_ros.ros.settings import SWITCHABLE, LiveSettings, NodeSettings
 
 SERVE_EVERY_S = 0.1  # services, parameters and timers wait about this long at most
@@ -28,10 +29,18 @@ class RioNode(Node):
         super().__init__("rio")
         settings = declare(self, NodeSettings)
         live_settings = declare(self, LiveSettings, SWITCHABLE)
-        self._odometer = Odometer(load_model(settings.model), live_settings)
+        self._odometer = Odometer(starting_model(settings), live_settings)
         self._outputs = Outputs(self, settings)
         self._imu = ImuInput(self)
         self._diagnostics = Diagnostics(self, self._odometer, self._imu, self._outputs)
+        self._map, self._saver = MapOutput(self, settings), Saver(self, self._odometer, settings)
+        self._diagnostics.optional["fixes"] = self._map.finding
+        self._teacher = None
+        if settings.teacher:
+            from rio_ros.ros.teacher_input import TeacherInput  # brings in the training code
+
+            self._teacher = TeacherInput(self, self._odometer, settings.teacher)
+            self._diagnostics.optional["teacher"] = self._teacher.finding
         on_change(self, live_settings, lambda changes: self._odometer.set_adaptation(changes["adaptation"]))
         self.create_service(Trigger, "rio/reset", self._reset)
         # A steady timer runs whether or not /clock does.
@@ -52,12 +61,16 @@ class RioNode(Node):
                 served = time.monotonic()
                 serve_ready(executor)
         executor.shutdown()
+        self._saver.shut_down()
 
     def _step(self, samples: Samples) -> None:
+        if self._teacher:
+            self._teacher.collect()
         try:
             states = self._odometer.push(samples)
             if len(states):
-                self._outputs.publish(states, self._imu.frame)
+                motions = self._outputs.publish(states, self._imu.frame)
+                self._map.publish(states, motions, self._outputs.frames.child)
                 self._diagnostics.stepped(states[-1])
         except RioError as error:
             self._diagnostics.refused(str(error))

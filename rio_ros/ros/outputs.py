@@ -7,7 +7,7 @@ from rclpy.node import Node
 from std_msgs.msg import Float64
 
 from rio_ros.core.arrays import Array
-from rio_ros.ros.base_motion import Base
+from rio_ros.ros.base_motion import Base, Motion
 from rio_ros.ros.frames import Frames
 from rio_ros.ros.fusion import filter_covariance
 from rio_ros.ros.messages import encode_odometry, encode_path, encode_twist
@@ -38,11 +38,11 @@ class Outputs:
         self._path_is_new = False
         self.count = 0
 
-    def publish(self, states: Array, imu_frame: str) -> None:
+    def publish(self, states: Array, imu_frame: str) -> list[Motion]:
         """Raises RioError while the IMU's mounting on the base is unknown."""
         self._base.mount(self.frames.mounting(imu_frame))
-        for state in states:
-            motion = self._base.motion(state)
+        motions = [self._base.motion(state) for state in states]
+        for state, motion in zip(states, motions, strict=True):
             self._odometry.publish(encode_odometry(motion, self._odom_frame, self.frames.child))
             self.frames.broadcast(motion)
             self._trail.add(motion)
@@ -54,6 +54,7 @@ class Outputs:
                     publisher.publish(Float64(data=float(UNCERTAINTIES[name][1](state))))
         self.count += len(states)
         self._path_is_new = True
+        return motions
 
     def publish_path(self) -> None:
         if self._path_is_new and self._path.get_subscription_count():

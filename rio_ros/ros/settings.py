@@ -38,6 +38,15 @@ class NodeSettings(Declared):
     publish_tf: bool = setting(
         False, "Broadcast the pose on /tf. Leave it off if anything else gives the same frame a parent."
     )
+    teacher: str = setting("", "An Odometry topic to learn the rig from while it works. Empty: none.")
+    saved_model: str = setting(
+        "", "The file in which rio/save_model keeps what was taught. Once it exists, it is loaded in place of model."
+    )
+    save_on_shutdown: bool = setting(False, "Also write saved_model when the node is stopped.")
+    map_frame: str = setting("map", "The frame of the position fixes and of rio/odom_map.")
+    publish_map_tf: bool = setting(
+        False, "Broadcast map_frame to odom_frame after the first fix. That odom_frame must be this node's own."
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -45,6 +54,12 @@ class NodeSettings(Declared):
             raise RioError("odom_frame must be a frame of its own, other than base_frame. The usual name is odom.")
         if self.odom_frame.startswith("/") or self.base_frame.startswith("/"):
             raise RioError("odom_frame and base_frame cannot start with '/', which tf2 refuses. Leave it out.")
+        if self.map_frame in ("", self.base_frame) or self.map_frame.startswith("/"):
+            raise RioError("map_frame must be a frame other than base_frame, with no leading '/'. The usual is map.")
+        if self.publish_map_tf and self.map_frame == self.odom_frame:
+            raise RioError("publish_map_tf needs a map_frame other than odom_frame. Rename one of the two.")
+        if self.save_on_shutdown and not self.saved_model:
+            raise RioError("save_on_shutdown needs a file to save to. Set saved_model too.")
         if self.mounting and not self.base_frame:
             raise RioError("mounting is the IMU's pose in base_frame, which is empty. Set base_frame too.")
 

@@ -20,7 +20,8 @@ from rio_ros.learning.examples import Example
 SHORTEST_S = 10.0
 FEWEST_POSES = 10
 PARKED_SPEED = 0.05  # m/s
-MIN_AGREEMENT = 0.4  # correlation of the changes in level velocity; with less, the teacher's yaw is a guess
+MIN_AGREEMENT = 0.3  # correlation of the level accelerations; with less, the teacher's yaw is a guess
+CHANCE_S = 3.0  # unrelated motions correlate by less than the root of this over their length
 
 BIAS_STEPS = 45 * STEP_RATE
 LEAST_TURNING = math.radians(10)  # RMS about a steady turn; it takes turns to show that a heading is sound
@@ -46,7 +47,7 @@ def label(steps: Steps, poses: Reference) -> Labels | None:
     fit, yaw = fit_matched(run, match), fit_yaw(run, match.reference, match.masked)
     # Standing still has no direction to get wrong.
     parked = np.abs(planar(fit.velocity)).max() < PARKED_SPEED and run.at_rest.mean() > 0.5
-    agrees = bool(parked or _agreement(run, yaw) > MIN_AGREEMENT)
+    agrees = bool(parked or _agreement(run, yaw) > max(MIN_AGREEMENT, math.sqrt(CHANCE_S * STEP_RATE / len(run))))
     velocity, labelled = np.zeros((len(steps), 3), np.float32), np.zeros(len(steps), bool)
     velocity[shared], labelled[shared] = fit.velocity, fit.valid & agrees
     example = Example("", steps.tokens, velocity, labelled, steps.at_rest)
@@ -60,7 +61,7 @@ def rows_of(poses: Reference, kept: Array) -> Reference:
 
 def _agreement(steps: Steps, fit: YawFit) -> float:
     velocities = (integrated_acceleration(steps), fit.velocity)
-    ours, theirs = (sosfiltfilt(COURSE_BAND, planar(velocity))[fit.valid] for velocity in velocities)
+    ours, theirs = (np.gradient(sosfiltfilt(COURSE_BAND, planar(velocity)))[fit.valid] for velocity in velocities)
     return float(np.vdot(ours, theirs).real / (np.linalg.norm(ours) * np.linalg.norm(theirs) + 1e-9))
 
 

@@ -7,14 +7,14 @@ import torch
 
 from rio_ros.core.backbones.base import Backbone
 from rio_ros.learning.batches import Batch
-from rio_ros.learning.clips import ClipSampler, turn_each
+from rio_ros.learning.clips import ClipSampler, mirror_some, scramble_rocking, turn_each
 from rio_ros.learning.examples import Example
 from rio_ros.learning.objective import objective
 from rio_ros.learning.optimiser import COOL_DOWN, Optimiser
 from rio_ros.learning.rig import is_rigid
 
 CLIPS = 3  # for each member and step
-RATE = 0.5  # of the training's highest learning rate
+RATE = 0.8  # of the training's highest learning rate
 HALF_RATE_STEPS, LEAST_RATE = 600, 0.1
 AVERAGED_STEPS = 40  # the weights that are handed out are a moving average, which is steadier than the last
 
@@ -38,6 +38,9 @@ class Student:
     def step(self) -> None:
         network = self._network
         clips = self._clips.draw(self._random, network.members * CLIPS)
+        # Minutes of one rig are soon learned by heart, so even a rigid one is varied as a carried device is.
+        scramble_rocking(self._random, clips)
+        mirror_some(self._random, clips)
         if not network.equivariant:
             turn_each(self._random, clips)
         columns = (*clips[:3], clips.familiar[None], np.zeros((1, len(clips.familiar)), np.float32))
@@ -49,7 +52,7 @@ class Student:
         torch.set_flush_denormal(True)
         loss.backward()
         rate = max(RATE / (1 + self.steps / HALF_RATE_STEPS), LEAST_RATE)
-        self._optimiser.step(progress=1 - COOL_DOWN * rate)
+        self._optimiser.step(progress=1 - COOL_DOWN * rate)  # the point of its schedule that has this rate
         torch.set_flush_denormal(False)
         self.steps += 1
         with torch.no_grad():
