@@ -33,6 +33,8 @@ class Spell(NamedTuple):
     rest_noise: float  # (rad/s)², the variance of one second's mean of it
     end: int  # its last step, as an index into the steps just pushed
     to_gyro_frame: float  # rad, from the HACF at that step
+    lift: Array  # (SPELL_STEPS,) m/s², each step's upward acceleration
+    rhythm: float  # the bounce's share of the RMS of all upward acceleration
 
 
 class Spells:
@@ -72,7 +74,8 @@ class Spells:
         to_gyro_frame = self._to_gyro_frame + STEP_S * (up * bias).sum(axis=2).cumsum().reshape(len(up), -1)
         self._to_gyro_frame = to_gyro_frame[-1, -1]
         travel = (planar(velocity) * np.exp(1j * to_gyro_frame)).mean(axis=1)
-        spectrum = np.fft.rfft(lift.mean(axis=2, dtype=np.float64))[:, GAIT_BINS]
+        shaking, lift = lift.std(axis=(1, 2), dtype=np.float64), lift.mean(axis=2, dtype=np.float64)
+        spectrum = np.fft.rfft(lift)[:, GAIT_BINS]
         bounce, speed = np.linalg.norm(spectrum, axis=1) * np.sqrt(2) / SPELL_STEPS, np.abs(travel)
         rest_s, rest_gyro, rest_noise = _rests(turning, bias, quiet, velocity)
         columns = (
@@ -86,6 +89,8 @@ class Spells:
             rest_noise.tolist(),
             range(first_end, first_end + len(up) * SPELL_STEPS, SPELL_STEPS),
             to_gyro_frame[:, -1].tolist(),
+            lift,
+            (bounce / np.maximum(shaking, GAIT_BOUNCE)).tolist(),
         )
         return list(map(Spell._make, zip(*columns, strict=True)))
 
