@@ -16,7 +16,7 @@ from rio_ros.core.uncertainty import CHI2_95, Uncertainty
 from rio_ros.learning.examples import Example
 from rio_ros.learning.rig import holds_still
 
-COVERAGE = 0.96  # a little over 95 %, since users' data is less like the training data than validation is
+COVERAGE = 0.94  # of errors against the labels, whose own noise makes that about 95 % of true errors
 UPDATE_QUANTILE = 0.5
 RESTORE_QUANTILE = 0.001
 FAMILIAR_FACTOR = 10.0  # on the spread that 99 % of validation stays under
