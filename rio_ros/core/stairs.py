@@ -11,13 +11,13 @@ PACES = np.array([0.17, 0.23, 0.3, 0.38, 0.47, 0.57])  # m/s up or down a flight
 CLIMBS, LEVEL, ENDING = np.r_[0, 0, PACES, -PACES], 0, 1
 LONGEST_FLIGHT_S = 17
 LEAST_RISE = 0.6  # m; less is more likely a hand or a kerb
-RETURN_WITHIN = 0.13  # m/s of the baseline, or it was the baseline that moved
+RETURN_WITHIN = 0.16  # m/s of the baseline, or it was the baseline that moved
 CHANGE_COST, FLIGHT_COST, RULED_OUT = 4.0, 0.07, 1e3  # negative log odds: to begin or end a flight, and per s on it
 OFFSET_GAIN, DRIFT_GAIN = 0.64, 0.1  # of the baseline's alpha-beta filter
 NOISE_FLOOR, NOISE_SHARE, FIRST_NOISE, LARGEST_NOISE, NOISE_MEMORY_S = 0.042, 1.24, 0.34, 0.3, 3.6  # noises in m/s
 TAILS = 2.45  # the misfit's Student-t exponent
 HUMAN_RHYTHM = 0.47  # people give 0.55 or more, and the hard footfalls of a robot mostly 0.4 or less
-HOPELESS_NOISE = 0.1  # m/s; a baseline this rough makes flights of its own
+HOPELESS_NOISE = 0.05  # m/s; a baseline this rough makes flights of its own
 CHARACTER_MEMORY_S = 12.0  # over which those two are judged
 
 _ALL, _ON_FLIGHT = np.arange(len(CLIMBS)), CLIMBS != 0
