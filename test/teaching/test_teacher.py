@@ -9,7 +9,9 @@ from taught_rig import broken, rig, speed_error
 
 from rio_ros import Odometer
 from rio_ros.core.odometer import replay
+from rio_ros.core.simulation import simulate_walk
 from rio_ros.data.model_files import load_model, save_model
+from rio_ros.data.recording import Recording, Reference
 from rio_ros.learning.teaching import Teacher
 from rio_ros.learning.teaching.labels import rows_of
 from rio_ros.learning.teaching.offline import teach
@@ -119,3 +121,14 @@ def test_a_useless_teacher_changes_nothing(model, fault):
         replay(odometer, until(40))["position"], replay(Odometer(model), until(40))["position"], atol=1e-3
     )
     assert "Nothing was learned" in teacher.remarks()[-1]
+
+
+def test_a_parked_rig_is_no_failure_and_leaves_the_model_alone(model):
+    samples, position, orientation = simulate_walk(40, 100, rest_s=50, corners=[])
+    odometer = Odometer(model)
+    teacher = teach(odometer, Recording("parked", samples, Reference(samples.time, position, orientation)))
+    odometer.push(samples)
+    assert teacher.taught_s > 20
+    assert not teacher.report.notices
+    assert not teacher.trouble
+    assert odometer.model is model

@@ -14,7 +14,7 @@ from rio_ros.core.model import Model
 from rio_ros.core.odometer import Odometer
 from rio_ros.core.report import Report
 from rio_ros.data.recording import Reference
-from rio_ros.learning.teaching.labels import label
+from rio_ros.learning.teaching.labels import PARKED_SPEED, label
 from rio_ros.learning.teaching.marks import Marks
 from rio_ros.learning.teaching.memory import MotionMemory
 from rio_ros.learning.teaching.student import Student
@@ -61,7 +61,7 @@ class Teacher:
 
     def remarks(self) -> list[str]:
         if not self._student.steps:
-            advice = "It must cover 20 s or more of varied motion, twice a second at least, on the IMU's clock."
+            advice = "It must cover 20 s or more of varied motion, at 2 Hz or more, on the IMU's clock."
             return [*self.report.remarks(), f"Warning: Nothing was learned from the teacher. {advice}"]
         return [*self.report.remarks(), *self.notes, f"Learned from {self.taught_s:.0f} s of the teacher."]
 
@@ -85,7 +85,7 @@ class Teacher:
         if self._count % BATCH_STEPS == 0:
             was_learning = self.learning
             self._label()
-            return Lesson(self._model(), self._bias) if was_learning and self.learning else None
+            return Lesson(self._model(), self._bias) if was_learning else None
         if self.learning:
             self._student.step()
         return None
@@ -107,7 +107,9 @@ class Teacher:
         self._marks.add(belief, example, fresh)
         self._marked_until = window.time[example.labelled][-1]
         self.taught_s += STEP_S * int(fresh.sum())
-        if examples := self._memory.examples:
+        # Going over the same memory for as long as the rig is parked would only learn it by heart.
+        moved = np.abs(example.velocity[fresh]).max(initial=0) > PARKED_SPEED
+        if moved and (examples := self._memory.examples):
             self._student.study(examples)
             self.learning = True
 
