@@ -80,7 +80,7 @@ def imunet_velocities_per_second(path: Path) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--imunet", type=Path, help="IMUNet.tflite; needs the package ai-edge-litert")
-    args, _ = parser.parse_known_args()
+    args = parser.parse_args()
     torch.set_num_threads(1)
     ours = load_model("pedestrian")
     times_real_time(ours, "off", 30)  # the first call pays for lazy imports

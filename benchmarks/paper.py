@@ -137,7 +137,7 @@ def main() -> None:
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--steps", type=int, default=800, help="training steps of the streaming backbone")
-    parser.add_argument("--resnet-steps", type=int, default=1500)
+    parser.add_argument("--resnet-steps", type=int, default=1000)
     parser.add_argument("--resnet-width", type=int, default=16, help="the paper's is 64")
     parser.add_argument("--seconds", type=float, default=100, help="how much of each test recording is scored")
     args = parser.parse_args()
@@ -146,8 +146,8 @@ def main() -> None:
     tested = [walk for walk in recordings(args.corpus / "pedestrian/test") if source_of(walk) not in COARSE]
     walks = [shortened(walk, args.seconds) for walk in tested]
     streaming = Study(args.corpus, args.out, Recipe(backbone="streaming", steps=args.steps), walks)
-    # Adapting a ResNet is slow, so it gets the first two recordings of each source.
-    fewer = [walk for i, walk in enumerate(walks) if i < 2 or source_of(walks[i - 2]) != source_of(walk)]
+    # Adapting a ResNet is slow, so it gets only the first recording of each source.
+    fewer = [walk for i, walk in enumerate(walks) if i == 0 or source_of(walks[i - 1]) != source_of(walk)]
     resnet_recipe = Recipe(backbone="resnet18", width=args.resnet_width, steps=args.resnet_steps)
     resnet = Study(args.corpus, args.out, resnet_recipe, fewer)
 

@@ -1,7 +1,7 @@
 """Settings are dataclass fields, declared once. Command options and node parameters derive from them."""
 
 from dataclasses import dataclass, field, fields
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from rio_ros.core.errors import RioError
 
@@ -11,7 +11,7 @@ T = TypeVar("T")
 def setting(
     default: T, description: str, *, choices: tuple[T, ...] = (), limits: tuple[float, float] | None = None
 ) -> T:
-    return cast(T, field(default=default, metadata={"description": description, "choices": choices, "limits": limits}))
+    return field(default=default, metadata={"description": description, "choices": choices, "limits": limits})
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import torch
 
 from rio_ros.core.arrays import Array
 from rio_ros.core.backbones.base import LOG_SIGMA, STRANGENESS, VELOCITY, Backbone, Memory
+from rio_ros.core.tape import Tape
 
 STEPS_PER_PASS = 256  # keeps the activations in cache, and memory flat
 
@@ -24,6 +25,8 @@ class Ensemble:
     def __init__(self, network: Backbone) -> None:
         self.network = network
         self._memory = Memory()
+        self._started = False
+        self._step: tuple[Array, Tape, Array] | None = None  # the input's buffer, the recording and the output's
 
     def push(self, tokens: Array) -> Belief:
         outputs = self.each_member(tokens).astype(np.float64)
@@ -36,9 +39,23 @@ class Ensemble:
     @torch.inference_mode()
     def each_member(self, tokens: Array) -> Array:
         """Tokens (T, ROWS, 3) to outputs (members, T, OUTPUTS)."""
+        if len(tokens) > 1 or not self._started:  # the first pass makes the memory's buffers
+            self._started = True
+            return self._run(tokens).numpy()
+        if self._step is None:
+            token, tape = tokens.copy(), Tape()
+            with tape:
+                outputs = self._run(token)
+            self._step = token, tape, outputs.numpy()
+        else:
+            self._step[0][:] = tokens
+            self._step[1].replay()
+        return self._step[2].copy()
+
+    def _run(self, tokens: Array) -> torch.Tensor:
         shared = torch.from_numpy(tokens[None, :, None]).expand(self.network.members, -1, -1, -1, -1)
         outputs = [self.network(part, self._memory, part.shape[1]) for part in shared.split(STEPS_PER_PASS, 1)]
-        return torch.cat(outputs, 1).numpy()[:, :, 0]
+        return torch.cat(outputs, 1)[:, :, 0]
 
 
 _LEVEL_AND_VERTICAL = np.array([[1.0, 0], [1, 0], [0, 2]])

@@ -93,7 +93,7 @@ def write_track(folder: Path, name: str, states: Array | Iterable[Array]) -> Sum
                 for piece in np.split(batch, cuts[1:]):
                     summary.add(piece, previous)
                     previous = piece[-1:]
-                    csv.write(_format(CSV_ROW, [piece[field][(..., *at)] for field, at, _ in CSV_COLUMNS.values()]))
+                    csv.write(_format(CSV_ROW, [piece[field].T[at[::-1]] for field, at, _ in CSV_COLUMNS.values()]))
                     draft = tum_path.with_name(str(summary.tracks))
                     rows[draft] = rows.get(draft, 0) + len(piece)
                     with draft.open("ab") as tum:

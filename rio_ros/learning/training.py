@@ -72,7 +72,7 @@ def _running(network: Backbone) -> Callable[[Example], Array]:
 
 def _error(examples: list[Example], predict: Callable[[Example], Array]) -> float:
     """The RMS error of one second's mean velocity, in m/s, averaged over the sources."""
-    squares = defaultdict(list)
+    squares: dict[str, list[float]] = defaultdict(list)
     for example in examples:
         error, sound = errors_per_second(predict(example), example)
         squares[example.source].extend(np.abs(error[sound]) ** 2)

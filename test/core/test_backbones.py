@@ -1,5 +1,6 @@
 """What every backbone promises. A new file in core/backbones is tested here with no change."""
 
+import numpy as np
 import pytest
 import torch
 
@@ -7,6 +8,7 @@ from rio_ros.core import backbones
 from rio_ros.core import tokens as rows
 from rio_ros.core.adaptation.losses import turned
 from rio_ros.core.backbones.base import OUTPUTS, VELOCITY, Memory
+from rio_ros.core.ensemble import Ensemble
 
 
 def small(name):
@@ -29,6 +31,15 @@ class TestEveryBackbone:
         streamed = torch.cat([run(network, part, memory) for part in values.split([1, 1, 11, 17], 1)], 1)
         assert streamed.shape == (2, 30, 1, OUTPUTS)
         torch.testing.assert_close(streamed, run(network, values), atol=1e-4, rtol=1e-4)
+
+    def test_replayed_steps_equal_one_pass(self, name):
+        network, values = small(name), tokens(12)[0, :, 0].numpy()
+        network.rigid, network.thrust_axis = True, (0.6, 0.0, 0.8)
+        for parameter in network.parameters():
+            parameter += 0.02 * torch.randn_like(parameter)
+        live = Ensemble(network)
+        steps = [live.each_member(part) for part in np.split(values, [1, 2, 3, 4, 9, 10, 11])]
+        assert np.concatenate(steps, 1) == pytest.approx(Ensemble(network).each_member(values), abs=1e-4, rel=1e-4)
 
     def test_the_stated_context_is_enough(self, name):
         network = small(name)

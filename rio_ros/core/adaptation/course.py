@@ -57,6 +57,12 @@ class Course:
         self._agreement, self._energy = Average(VETO_MEMORY_S), Average(VETO_MEMORY_S)
         self.restore(weights)
 
+    def restore(self, weights: tuple[float, ...]) -> None:
+        self.weights = np.array(weights)  # body frame; its length, up to 1, says how steady the course has been
+        self._usual_speed, self._usual_doubt = 0.0, 1.0
+        self._lessons: list[tuple[float, ...]] = []  # speed, doubt and body-frame direction, for each step
+        self._sums = np.zeros(6)  # of the lessons by their worth, and of that worth
+
     def steer(self, belief: Belief, tokens: Array) -> Array:
         """The velocities (T, 3), drawn towards the course as far as the network doubts them."""
         level = planar(tokens)
@@ -90,12 +96,6 @@ class Course:
     def skip(self) -> None:
         """Drop the steps seen since the last update."""
         self._lessons = []
-
-    def restore(self, weights: tuple[float, ...]) -> None:
-        self.weights = np.array(weights)  # body frame; its length, up to 1, says how steady the course has been
-        self._usual_speed, self._usual_doubt = 0.0, 1.0
-        self._lessons: list[tuple[float, ...]] = []  # speed, doubt and body-frame direction, for each step
-        self._sums = np.zeros(6)  # of the lessons by their worth, and of that worth
 
     def _step(
         self,

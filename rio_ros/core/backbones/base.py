@@ -25,9 +25,9 @@ class Memory:
         """`present` preceded by the last `steps` steps seen under `key`, or by zeros at first."""
         past = self._kept.get(key)
         if past is None:
-            past = present.new_zeros((present.shape[0], steps, *present.shape[2:]))
+            past = self._kept[key] = present.new_zeros((present.shape[0], steps, *present.shape[2:]))
         joined = torch.cat((past, present), 1)
-        self._kept[key] = joined[:, -steps:]
+        past.copy_(joined[:, -steps:].detach())  # in place, so that a recorded step can be replayed
         return joined
 
     def taps(self, key: object, present: Tensor, dilation: int) -> tuple[Tensor, Tensor, Tensor]:
