@@ -29,6 +29,7 @@ class Calibration:
     familiar_spread: float = 1e6  # (m/s)²; members that keep disagreeing by more have not seen such motion
     top_speed: float = 10.0  # m/s; a faster output is an artefact of bad input
     holds_still: bool = True  # a quiet IMU means standing: true of people, not of a cruising vehicle
+    stays_level: bool = False  # the training data held no lasting climb
 
 
 @dataclass(frozen=True)

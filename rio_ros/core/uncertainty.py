@@ -8,6 +8,7 @@ from rio_ros.core.arrays import STEP_S, Array
 from rio_ros.core.ensemble import Belief
 from rio_ros.core.model import Calibration
 from rio_ros.core.report import Report
+from rio_ros.core.tether import Tether
 
 CHI2_95 = 5.991  # the squared Mahalanobis radius that holds 95 % of a planar Gaussian
 MEMORY_S = 4.0  # over which strangeness is averaged
@@ -32,6 +33,7 @@ class Uncertainty:
     def __init__(self, calibration: Calibration, report: Report) -> None:
         self.calibration, self._report = calibration, report
         self._strangeness, self._lately, self._lost = 0.0, 0.0, False
+        self._tether = Tether()
 
     def push(self, belief: Belief, at_rest: Array) -> Estimates:
         calibration = self.calibration
@@ -41,6 +43,8 @@ class Uncertainty:
         unfamiliar, floor = self._follow(strange.tolist(), variance[:, 0].tolist(), held.tolist())
         speed = np.sqrt(np.square(belief.velocity).sum(axis=1))
         velocity = belief.velocity * (~held * calibration.top_speed / np.maximum(speed, calibration.top_speed))[:, None]
+        if calibration.stays_level:
+            velocity[:, 2] = self._tether.restrain(velocity[:, 2], held)
         variance[held] = STILL_VARIANCE
         variance[:, :2] = np.maximum(variance[:, :2], floor[:, None])
         return Estimates(velocity, variance, belief.spread, unfamiliar, held)

@@ -14,7 +14,7 @@ from rio_ros.core.report import Report
 from rio_ros.core.rotations import planar
 from rio_ros.core.uncertainty import CHI2_95, Uncertainty
 from rio_ros.learning.examples import Example
-from rio_ros.learning.rig import holds_still
+from rio_ros.learning.rig import holds_still, stays_level
 
 COVERAGE = 0.94  # of errors against the labels, whose own noise makes that about 95 % of true errors
 UPDATE_QUANTILE = 0.5
@@ -36,6 +36,7 @@ def calibrated(model: Model, training: list[Example], validation: list[Example])
         familiar_spread=FAMILIAR_FACTOR * _quantile(lasting, validation, 0.99),
         top_speed=2 * float(np.quantile(speeds, 0.999)) + 0.1,
         holds_still=holds_still(training),
+        stays_level=stays_level(training),
     )
     surprises = []
     for example, belief in zip(validation, beliefs, strict=True):

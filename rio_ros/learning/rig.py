@@ -10,6 +10,7 @@ from rio_ros.learning.examples import Example
 
 RIGID_TILT = np.radians(20)  # nine steps in ten of a rigid rig lean less than this from its usual attitude
 DRAG_CORRELATION = 0.25  # no ground vehicle tried reaches 0.1
+CLIMBING_SPEED = 0.15  # m/s
 MOVING_SPEED = 0.2  # m/s
 
 
@@ -42,6 +43,12 @@ def holds_still(examples: list[Example]) -> bool:
     """False where the rig can glide so smoothly that its IMU reads rest."""
     quiet = np.concatenate([example.velocity[example.at_rest & example.labelled] for example in examples])
     return bool((np.linalg.norm(quiet, axis=1) > MOVING_SPEED).sum() <= 0.1 * len(quiet))
+
+
+def stays_level(examples: list[Example]) -> bool:
+    """False where the rig climbs or sinks for seconds on end, more often than a reference's faults would explain."""
+    climbs = [uniform_filter1d(example.velocity[:, 2] * example.labelled, 5 * STEP_RATE) for example in examples]
+    return bool(np.mean(np.abs(np.concatenate(climbs)) > CLIMBING_SPEED) < 0.01)
 
 
 class ConstantSpeed:

@@ -10,6 +10,7 @@ import rio_ros
 from rio_ros.core.odometer import Odometer, replay
 from rio_ros.core.samples import Samples
 from rio_ros.core.simulation import eased, sense, simulate_walk
+from rio_ros.core.tether import Tether
 from rio_ros.data.recording import Reference
 from rio_ros.evaluation.metrics import score
 
@@ -79,3 +80,10 @@ def test_the_python_entry_takes_plain_arrays(walk, states):
         odometer.update([0, 1], walk.gyro[:3], walk.accel[:3])
     with pytest.raises(rio_ros.RioError, match="Choose from causal"):
         rio_ros.Odometer(adaptation="fast")
+
+
+def test_a_level_model_keeps_a_lift_but_not_a_lasting_climb():
+    held = np.zeros(12000, bool)
+    lift = np.where(np.arange(12000) < 20, 0.4, 0.0)
+    assert np.sum(Tether().restrain(lift, held)) / 20 == pytest.approx(0.4)
+    assert np.sum(Tether().restrain(np.full(12000, 0.03), held)) / 20 == pytest.approx(0.8, abs=0.01)
