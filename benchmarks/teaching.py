@@ -139,7 +139,8 @@ def main() -> None:
         walks = long_enough(recordings(args.corpus / "pedestrian" / args.split, args.walkers), args.walker_seconds)
         rows.append(carrying_on("walker", model, walks, args.walker_seconds, every_s=60))
     errors = ["Untaught, m/s", "Taught, m/s", "Cut", "Untaught, m", "Taught, m", "Ellipse, m", "Inside"]
-    print(markdown(["", "Outages", *errors], rows))
+    if rows:
+        print(markdown(["", "Outages", *errors], rows))
 
     lesson = max(recordings(args.corpus / "wheeled" / "train"), key=lambda run: len(run.samples))
     if "failures" in args.parts:
