@@ -37,7 +37,9 @@ class Uncertainty:
 
     def push(self, belief: Belief, at_rest: Array) -> Estimates:
         calibration = self.calibration
-        variance = (calibration.variance_scale * belief.variance).take((0, 0, 1), axis=1) + STILL_VARIANCE
+        # The scale was measured on familiar motion. On the rest, the network has learned its errors directly.
+        scale = calibration.variance_scale + (1 - calibration.variance_scale) * belief.strangeness
+        variance = (scale[:, None] * belief.variance).take((0, 0, 1), axis=1) + STILL_VARIANCE
         held = at_rest & calibration.holds_still
         strange = np.maximum(belief.strangeness, belief.spread > calibration.familiar_spread)
         unfamiliar, floor = self._follow(strange.tolist(), variance[:, 0].tolist(), held.tolist())
@@ -45,7 +47,7 @@ class Uncertainty:
         velocity = belief.velocity * (~held * calibration.top_speed / np.maximum(speed, calibration.top_speed))[:, None]
         if calibration.stays_level:
             velocity[:, 2] = self._tether.restrain(velocity[:, 2], held)
-        variance[held] = STILL_VARIANCE
+        variance[held & (belief.strangeness < 0.5)] = STILL_VARIANCE  # a strange hum may be a cruising car
         variance[:, :2] = np.maximum(variance[:, :2], floor[:, None])
         return Estimates(velocity, variance, belief.spread, unfamiliar, held)
 
