@@ -7,7 +7,7 @@ from rio_ros.core.uncertainty import Estimates
 
 FIRST_VARIANCE = 0.01  # m²
 PERSISTENCE_S = 3.0  # velocity errors add up as if drawn afresh so often
-ALONG_SHARE = 0.5  # of the velocity's sigma that is a lasting error of scale or direction
+ALONG_SHARE = 1.0  # of the velocity's sigma that is a lasting error of scale or direction
 FIXED_SHARE = 0.02  # that keeps one direction in the world
 UNFAMILIAR_SHARE = 0.7  # the same when the model does not know the motion, and may miss all of it
 SLOW = 0.3  # m/s; slower travel has no clear direction

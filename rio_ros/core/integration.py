@@ -89,7 +89,7 @@ class Integrator:
         heading = self.heading
         bias = heading.bias.tolist()
         if (size := math.hypot(*bias)) > NOTABLE_BIAS and "gyro_bias" not in self._report.notices:
-            message = f"The gyro has a bias of {math.degrees(size):.1f} deg/s or more, which is being removed."
+            message = f"The gyro has a bias of {math.degrees(size):.1f}°/s or more, which is being removed."
             self._report.say("gyro_bias", f"{message} A few seconds lying still at the start measure it best.")
         rate_variance = GYRO_VARIANCE + heading.bias_error**2
         return np.array([[*bias, heading.catch_up, false_climb, heading.variance, rate_variance]])

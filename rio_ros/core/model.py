@@ -26,6 +26,7 @@ class Calibration:
     """What turns the network's outputs into an honest estimate."""
 
     variance_scale: float = 1.0
+    base_variance: float = 0.0  # (m/s)², added before that scale: the network is never as sure as it sometimes feels
     familiar_spread: float = 1e6  # (m/s)²; members that keep disagreeing by more have not seen such motion
     top_speed: float = 10.0  # m/s; a faster output is an artefact of bad input
     holds_still: bool = True  # a quiet IMU means standing: true of people, not of a cruising vehicle

@@ -39,7 +39,8 @@ class Uncertainty:
         calibration = self.calibration
         # The scale was measured on familiar motion. On the rest, the network has learned its errors directly.
         scale = calibration.variance_scale + (1 - calibration.variance_scale) * belief.strangeness
-        variance = (scale[:, None] * belief.variance).take((0, 0, 1), axis=1) + STILL_VARIANCE
+        base = (calibration.base_variance, calibration.base_variance, 0.0)
+        variance = scale[:, None] * (belief.variance.take((0, 0, 1), axis=1) + base) + STILL_VARIANCE
         held = at_rest & calibration.holds_still
         strange = np.maximum(belief.strangeness, belief.spread > calibration.familiar_spread)
         unfamiliar, floor = self._follow(strange.tolist(), variance[:, 0].tolist(), held.tolist())

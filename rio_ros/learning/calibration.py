@@ -1,10 +1,11 @@
 """Thresholds and covariance, from what the ensemble does on data that it was not trained on."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
+from scipy.stats import gmean
 
 from rio_ros.core.adaptation import BATCH_STEPS
 from rio_ros.core.arrays import STEP_RATE, Array
@@ -33,18 +34,21 @@ def calibrated(model: Model, training: list[Example], validation: list[Example])
     )
     speeds = np.concatenate([np.linalg.norm(example.velocity[example.labelled], axis=1) for example in training])
     calibration = Calibration(
+        base_variance=_quantile([belief.variance[:, 0] for belief in beliefs], validation, 0.5) / 2,
         familiar_spread=FAMILIAR_FACTOR * _quantile(lasting, validation, 0.99),
         top_speed=2 * float(np.quantile(speeds, 0.999)) + 0.1,
         holds_still=holds_still(training),
         stays_level=stays_level(training),
     )
-    surprises = []
+    surprises: dict[str, list[float]] = defaultdict(list)
     for example, belief in zip(validation, beliefs, strict=True):
         estimates = Uncertainty(calibration, Report()).push(belief, example.at_rest)
         error, sound = errors_per_second(planar(estimates.velocity), example)
         variance = uniform_filter1d(estimates.variance[:, 0], STEP_RATE)
-        surprises.append((np.abs(error) ** 2 / variance)[sound & ~estimates.held])
-    scale = _quantile(surprises, validation, COVERAGE) / CHI2_95
+        surprises[example.source].extend((np.abs(error) ** 2 / variance)[sound & ~estimates.held])
+    # A geometric mean, or one odd source would double the variance of all the others.
+    scales = [np.quantile(each, COVERAGE) / CHI2_95 for each in surprises.values() if each]
+    scale = float(gmean(scales or [1.0]))
     return replace(model, policy=policy, calibration=replace(calibration, variance_scale=scale))
 
 

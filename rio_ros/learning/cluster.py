@@ -24,11 +24,6 @@ class Cluster:
         """One process speaks and writes for all."""
         return self.rank == 0
 
-    def fast_arithmetic(self) -> torch.autocast:
-        """bfloat16 halves the time on processors that have it, and would multiply it on the others."""
-        native = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)
-        return torch.autocast("cpu", torch.bfloat16, enabled=self.device.type == "cpu" and native())
-
     def average_gradients(self, network: nn.Module) -> None:
         if self.size == 1:
             return
@@ -44,3 +39,8 @@ class Cluster:
         if self.size > 1:
             distributed.broadcast_object_list(box)
         return box[0]
+
+
+def fast_arithmetic() -> torch.autocast:
+    """bfloat16 halves the time on processors that have it, and would multiply it on the others. GPUs are unaffected."""
+    return torch.autocast("cpu", torch.bfloat16, enabled=getattr(torch.cpu, "_is_avx512_bf16_supported", bool)())

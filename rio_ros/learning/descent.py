@@ -11,7 +11,7 @@ from rio_ros.core.backbones.base import Backbone
 from rio_ros.core.errors import RioError
 from rio_ros.data.atomic import staged
 from rio_ros.learning.batches import Batches
-from rio_ros.learning.cluster import Cluster
+from rio_ros.learning.cluster import Cluster, fast_arithmetic
 from rio_ros.learning.objective import objective
 from rio_ros.learning.optimiser import Optimiser
 from rio_ros.learning.recipe import Recipe
@@ -41,7 +41,7 @@ def descend(
 
     while (progress := max(step / recipe.steps, spent_s / 60 / (recipe.minutes or float("inf")))) < 1:
         batch = batches.at(step).share(cluster.rank, cluster.size, cluster.device)
-        with cluster.fast_arithmetic():
+        with fast_arithmetic():
             loss = objective(network, batch, joint=recipe.loss == "joint")
         loss.backward()
         cluster.average_gradients(network)

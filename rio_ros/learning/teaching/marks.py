@@ -12,7 +12,7 @@ from rio_ros.core.rotations import planar
 from rio_ros.core.uncertainty import CHI2_95, STILL_VARIANCE
 from rio_ros.learning.calibration import COVERAGE, FAMILIAR_FACTOR, errors_per_second
 from rio_ros.learning.examples import Example
-from rio_ros.learning.rig import holds_still
+from rio_ros.learning.rig import holds_still, stays_level
 from rio_ros.learning.teaching.labels import PARKED_SPEED
 
 KEPT_STEPS = 120 * STEP_RATE
@@ -44,6 +44,7 @@ class Marks:
             trained,
             top_speed=max(trained.top_speed, 2 * float(np.quantile(speeds, 0.999))),
             holds_still=holds_still(examples) and trained.holds_still,
+            stays_level=stays_level(examples) and trained.stays_level,
         )
         if len(self._marks) < FEWEST_STEPS:
             return calibration
@@ -51,5 +52,6 @@ class Marks:
         return replace(
             calibration,
             variance_scale=float(np.quantile(error / variance, COVERAGE)) / CHI2_95,
+            base_variance=0.0,  # the scale is fitted without it
             familiar_spread=max(trained.familiar_spread, FAMILIAR_FACTOR * float(np.quantile(spread, 0.9))),
         )

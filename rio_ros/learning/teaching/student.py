@@ -8,6 +8,7 @@ import torch
 from rio_ros.core.backbones.base import Backbone
 from rio_ros.learning.batches import Batch
 from rio_ros.learning.clips import ClipSampler, mirror_some, scramble_rocking, turn_each
+from rio_ros.learning.cluster import fast_arithmetic
 from rio_ros.learning.examples import Example
 from rio_ros.learning.objective import objective
 from rio_ros.learning.optimiser import COOL_DOWN, Optimiser
@@ -45,7 +46,7 @@ class Student:
             turn_each(self._random, clips)
         columns = (*clips[:3], clips.familiar[None], np.zeros((1, len(clips.familiar)), np.float32))
         batch = Batch(*(torch.from_numpy(part).unflatten(1, (network.members, -1)).transpose(0, 1) for part in columns))
-        with torch.enable_grad(), _fast_arithmetic():
+        with torch.enable_grad(), fast_arithmetic():
             loss = objective(network, batch, joint=False)
         if not loss.isfinite():
             return
@@ -58,7 +59,3 @@ class Student:
         with torch.no_grad():
             for average, latest in zip(self._average.parameters(), network.parameters(), strict=True):
                 average.lerp_(latest, 1 / min(1 + self.steps / 8, AVERAGED_STEPS))
-
-
-def _fast_arithmetic() -> torch.autocast:
-    return torch.autocast("cpu", torch.bfloat16, enabled=getattr(torch.cpu, "_is_avx512_bf16_supported", bool)())

@@ -21,7 +21,7 @@ TYPES = (
 
 
 def is_ours(topic: Topic) -> bool:
-    return f"/{topic.name}".endswith("/rio/odom")
+    return f"/{topic.name}".endswith(("/rio/odom", "/rio/odom_map"))
 
 
 def read(bag: Bag, name: str) -> Reference | None:
