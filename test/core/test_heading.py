@@ -123,7 +123,7 @@ def test_the_yaw_never_jumps():
 def test_a_large_bias_is_reported_and_taken_from_the_angular_velocity():
     report = Report()
     states = Motion([rest(10)], bias=(1, 0, 2)).follow(Integrator(report))
-    assert "2.2 deg/s" in report.notices["gyro_bias"].message
+    assert "2.2°/s" in report.notices["gyro_bias"].message
     assert np.abs(states["angular_velocity"][-100:].mean(axis=0)).max() < 5e-4
 
 
