@@ -54,6 +54,7 @@ def descend(
                 torch.save(state, file)
             saved_at_s = spent_s
 
+    torch.set_flush_denormal(False)
     network.cpu().requires_grad_(False).eval()
     if not all(parameter.isfinite().all() for parameter in network.parameters()):
         raise RioError(
