@@ -17,11 +17,11 @@ from rio_ros.core.adaptation import BATCH_STEPS
 from rio_ros.core.arrays import STEP_RATE, STEP_S
 from rio_ros.core.checking.settings import InputSettings
 from rio_ros.core.ensemble import Ensemble
-from rio_ros.core.model import Model
+from rio_ros.core.model import PAPER, Model
 from rio_ros.core.rotations import planar
 from rio_ros.data.recording import Recording
 from rio_ros.evaluation.metrics import Figures
-from rio_ros.learning.calibration import errors_per_second
+from rio_ros.learning.calibration import TEST_TIME_RATE, errors_per_second
 from rio_ros.learning.examples import Example, examples_from
 from rio_ros.learning.recipe import Recipe
 from rio_ros.learning.training import train
@@ -53,7 +53,9 @@ class Study:
         path = self.out / f"{self.recipe.backbone}-{kind}-{share}-{mode}-{steps}{'-course' * course}.json"
         if not path.exists():
             model = self.model(kind, share)
-            model = replace(model, policy=replace(model.policy, most_steps=steps, learns_course=course))
+            rate = TEST_TIME_RATE if course else PAPER.learning_rate
+            policy = replace(model.policy, most_steps=steps, learns_course=course, learning_rate=rate)
+            model = replace(model, policy=policy)
             path.write_text(json.dumps(by_source(model, mode, self.walks)))
         return json.loads(path.read_text())
 
@@ -75,7 +77,7 @@ def cell(figures: Figures) -> str:
 
 def comparison(study: Study, variants: list[tuple[str, str, bool]]) -> str:
     rows = {
-        f"{kind}, {mode}{' with the course' * course}": study.scores(kind, mode, course=course)
+        f"{kind}, {mode}{' by default' * course}": study.scores(kind, mode, course=course)
         for kind, mode, course in variants
     }
     sources = list(next(iter(rows.values())))

@@ -19,6 +19,7 @@ from rio_ros.learning.rig import holds_still, stays_level
 
 COVERAGE = 0.94  # of errors against the labels, whose own noise makes that about 95 % of true errors
 UPDATE_QUANTILE = 0.5
+TEST_TIME_RATE = 2e-6  # at the paper preset's rate, the streaming backbone gets worse as it adapts
 RESTORE_QUANTILE = 0.001
 FAMILIAR_FACTOR = 10.0  # on the spread that 99 % of validation stays under
 
@@ -30,6 +31,7 @@ def calibrated(model: Model, training: list[Example], validation: list[Example])
         PAPER,
         restore_below=_quantile([belief.spread for belief in beliefs], validation, RESTORE_QUANTILE),
         update_above=_quantile(lasting, validation, UPDATE_QUANTILE),
+        learning_rate=TEST_TIME_RATE,
         learns_course=not model.network.rigid,  # a rigid rig's network has learned it already
     )
     speeds = np.concatenate([np.linalg.norm(example.velocity[example.labelled], axis=1) for example in training])
