@@ -20,7 +20,9 @@ PAGES = [
 ]
 BAGS = ("walk.mcap", "walk.bag", "my_bag", "robot_bag", "drive", "second_drive")
 # These name a live topic, a dataset or another program's output. Their syntax is checked, and other tests run the like.
-NO_STAND_IN = re.compile(r"/imu/data|/mocap/pose|ronin|corpus|CORPUS|recorded_bag|vio\.tum|walk\.zip|mine\.")
+NO_STAND_IN = re.compile(
+    r"/imu/data|/mocap/pose|/lidar/odom|ronin|corpus|CORPUS|recorded_bag|vio\.tum|walk\.zip|mine\."
+)
 
 
 def blocks(page, language):

@@ -37,7 +37,7 @@ def fit_yaw(steps: Steps, reference: Reference, masked: Array) -> YawFit:
     ours, turned = (sosfiltfilt(COURSE_BAND, planar(v)) for v in (integrated_acceleration(steps), velocity))
     turned = turned * np.exp(1j * yaw)
     # Scaled down where either side is violent, so that a fault which the mask missed cannot outvote the rest.
-    agreement = ours * turned.conj() * valid / np.sqrt(_smoothed(abs(ours) ** 2 + abs(turned) ** 2, 1.0) + 1e-3)
+    agreement = ours * turned.conj() * valid / np.sqrt(abs(_smoothed(abs(ours) ** 2 + abs(turned) ** 2, 1.0)) + 1e-3)
     steady = _steady_drift(agreement)
     agreement = agreement * np.exp(-1j * steady)
     yaw = yaw + steady + np.angle(_smoothed(agreement, WANDER_S) + 0.1 * agreement.real.mean())

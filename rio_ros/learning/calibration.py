@@ -49,7 +49,7 @@ def calibrated(model: Model, training: list[Example], validation: list[Example])
         variance = uniform_filter1d(estimates.variance[:, 0], STEP_RATE)
         surprises[example.source].extend((np.abs(error) ** 2 / variance)[sound & ~estimates.held])
     # A geometric mean, or one odd source would double the variance of all the others.
-    scales = [np.quantile(each, COVERAGE) / CHI2_95 for each in surprises.values() if each]
+    scales = [float(np.quantile(each, COVERAGE)) / CHI2_95 for each in surprises.values() if each]
     scale = float(gmean(scales or [1.0]))
     return replace(model, policy=policy, calibration=replace(calibration, variance_scale=scale))
 
