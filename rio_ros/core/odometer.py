@@ -17,6 +17,7 @@ from rio_ros.core.states import joined
 from rio_ros.core.uncertainty import Uncertainty
 
 REPLAY_CHUNK = 20_000  # samples
+NOTHING_TO_LEARN = "This model is equivariant already, so the paper's adaptation changes nothing. Try causal."
 
 
 class Odometer:
@@ -27,6 +28,8 @@ class Odometer:
         self._adapter = Adapter(model, self.settings.adaptation)
         self.teacher: Tutor | None = None  # set before the first sample, if at all
         self._track = -1
+        if self.settings.adaptation == "paper" and model.network.equivariant:
+            self.report.say("paper", NOTHING_TO_LEARN)
         self.reset()
 
     def push(self, samples: Samples) -> Array:
@@ -70,10 +73,8 @@ class Odometer:
     def _begin(self, segment: Segment) -> Aligner:
         if segment.begins == "track":
             self._track += 1
-            self._uncertainty, self._integrator = (
-                Uncertainty(self.model.calibration, self.report),
-                Integrator(self.report),
-            )
+            self._uncertainty = Uncertainty(self.model.calibration, self.report)
+            self._integrator = Integrator(self.report)
             self._adapter.restore()
         else:
             self._integrator.bridge(segment.gap_s)

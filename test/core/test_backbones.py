@@ -13,7 +13,7 @@ from rio_ros.core.ensemble import Ensemble
 
 def small(name):
     torch.manual_seed(0)
-    return backbones.named(name)(2, 8).requires_grad_(False).eval()
+    return backbones.named(name)(2, 12).requires_grad_(False).eval()
 
 
 def tokens(steps):

@@ -70,6 +70,10 @@ def test_a_flight_of_stairs_shows(model, walk):
     assert height[-1] == pytest.approx(1.8, abs=0.9)
 
 
+def test_a_mode_that_can_change_nothing_says_so():
+    assert "changes nothing" in rio_ros.Odometer(adaptation="paper").report.notices["paper"].message
+
+
 def test_the_python_entry_takes_plain_arrays(walk, states):
     odometer = rio_ros.Odometer("pedestrian")
     assert len(odometer.update(walk.time[0], walk.gyro[0].tolist(), walk.accel[0].tolist())) == 0

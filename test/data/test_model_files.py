@@ -1,6 +1,7 @@
 import json
 import os
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +14,9 @@ from rio_ros.core import tokens as rows
 from rio_ros.core.arrays import GRAVITY
 from rio_ros.core.ensemble import Ensemble
 from rio_ros.core.errors import RioError
+from rio_ros.core.hacf import align
+from rio_ros.core.samples import Segment
+from rio_ros.core.simulation import simulate_walk
 from rio_ros.data.model_files import load_model, save_model, shipped_models
 from rio_ros.learning.card import card_path
 
@@ -28,6 +32,16 @@ def test_a_model_comes_back_whole(model, saved):
     assert (again.policy, again.calibration, again.history) == (model.policy, model.calibration, model.history)
     assert (again.name, again.course) == ("mine", (0.5, 0.25, 0.0))
     torch.testing.assert_close(again.network.state_dict(), model.network.state_dict(), rtol=0, atol=0)
+
+
+def test_a_stored_format_1_model_still_means_the_same():
+    """Never regenerate this file. It stands for the models that users have saved."""
+    stored = load_model(Path(__file__).parent / "stored/format-1.safetensors")
+    assert (stored.calibration.variance_scale, stored.course) == (2, (1, 0, 0))
+    (steps,) = align([Segment(simulate_walk(8)[0], 200, "track")])
+    assert Ensemble(stored.network).push(steps.tokens).velocity[-1] == pytest.approx(
+        [0.0223, -0.012, -0.0273], abs=2e-4
+    )
 
 
 @pytest.mark.parametrize("name", shipped_models())
@@ -57,7 +71,7 @@ def test_a_damaged_model_is_refused(saved, damage):
 def test_a_newer_format_asks_for_an_upgrade(saved):
     with safe_open(saved, "pt") as file:
         description = json.loads(file.metadata()["rio_ros"])
-    save_file({}, saved, {"rio_ros": json.dumps(description | {"format": 99})})
+    save_file({"new": torch.ones(1)}, saved, {"rio_ros": json.dumps(description | {"format": 99})})
     with pytest.raises(RioError, match="Upgrade"):
         load_model(saved)
 

@@ -1,5 +1,7 @@
 """The paper's network: RoNIN's 1-D ResNet-18 with GroupNorm. Every step recomputes a whole second of samples."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import conv1d, dropout, group_norm, max_pool1d
@@ -19,6 +21,7 @@ class Convolution(nn.Module):
     def __init__(self, members: int, inputs: int, outputs: int, kernel: int, stride: int, normalised: bool) -> None:
         super().__init__()
         self.members, self.stride, self.normalised = members, stride, normalised
+        self.groups = members * math.gcd(GROUPS, outputs)
         self.weight = nn.Parameter(torch.randn(members, outputs, inputs, kernel) * (2 / inputs / kernel) ** 0.5)
         self.scale = nn.Parameter(torch.ones(members, outputs))
         self.shift = nn.Parameter(torch.zeros(members, outputs))
@@ -28,7 +31,7 @@ class Convolution(nn.Module):
             signal, self.weight.flatten(0, 1), None, self.stride, self.weight.shape[3] // 2, 1, self.members
         )
         if self.normalised:
-            return group_norm(signal, self.members * GROUPS, self.scale.flatten(), self.shift.flatten())
+            return group_norm(signal, self.groups, self.scale.flatten(), self.shift.flatten())
         return torch.addcmul(self.shift.view(-1, 1), signal, self.scale.view(-1, 1))
 
 
