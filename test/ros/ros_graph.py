@@ -10,6 +10,7 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
+import numpy as np
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import TransformStamped
@@ -21,6 +22,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import Imu
 from std_srvs.srv import Trigger
 
+from rio_ros.core.arrays import STEP_S
 from rio_ros.ros.inbox import Inbox, serve_ready
 from rio_ros.ros.messages import encode_imu
 
@@ -30,7 +32,7 @@ RELIABLE = QoSProfile(depth=5000)
 BEST_EFFORT = QoSProfile(depth=5000, reliability=ReliabilityPolicy.BEST_EFFORT)
 BURST = 100  # messages
 # A best-effort subscriber has no flow control. Fast DDS's shared-memory queue holds 512 messages and the node's 5000.
-IN_TRANSIT, UNANSWERED = 350, 4000
+IN_TRANSIT, UNANSWERED = 300, 4000
 TRANSIT_S = 0.1  # time for the node's receiving thread to run, when it gives no answer to show that it has
 
 
@@ -173,9 +175,13 @@ class Rio:
         if self.imu is None:
             self.connect()
         before = len(self.odometry)
+        # A caller may wait for only some of the states, so a state never vouches for more than a step's samples.
+        per_state = len(samples) / max(1, answers)
+        if (period := np.median(np.diff(samples.time))) > 0:
+            per_state = min(per_state, STEP_S / period)
 
         def may_send(index, since):
-            unanswered = index - len(samples) * (len(self.odometry) - before) / max(1, answers)
+            unanswered = index - per_state * (len(self.odometry) - before)
             return unanswered < (UNANSWERED if time.monotonic() - since > TRANSIT_S else IN_TRANSIT)
 
         for index, message in enumerate(encode_imu(samples, frame)):
