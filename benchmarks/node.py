@@ -2,6 +2,7 @@
 
 import argparse
 import time
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -36,16 +37,23 @@ def completing_samples(samples: Samples) -> Array:
     return np.repeat(np.arange(len(samples)), counts)
 
 
-def publish(subject: Subject, samples: Samples, rate: int) -> tuple[float, Array]:
+def publish(
+    subject: Subject,
+    samples: Samples,
+    rate: int,
+    warm_up_s: int = WARM_UP_S,
+    after: Callable[[int], None] = lambda index: None,
+) -> tuple[float, Array]:
     """In real time. Returns the subject's share of a core, and when each message was sent in ns."""
     messages, sent_ns = list(encode_imu(samples, "imu_link")), []
     began = time.monotonic()
     for index, message in enumerate(messages):
-        if index == WARM_UP_S * rate:
+        if index == warm_up_s * rate:
             warm_cpu_s, warm = subject.cpu_s(), time.monotonic()
         time.sleep(max(0, began + index / rate - time.monotonic()))
         sent_ns.append(time.time_ns())
         subject.imu.publish(message)
+        after(index)
     return (subject.cpu_s() - warm_cpu_s) / (time.monotonic() - warm), np.array(sent_ns)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from rio_ros.core.arrays import STEP_RATE, STEP_S, Array
+from rio_ros.core.arrays import CHI2_95, STEP_RATE, STEP_S, Array
 from rio_ros.core.checking import Checker
 from rio_ros.core.fixes import Localizer
 from rio_ros.core.hacf import align
@@ -13,7 +13,6 @@ from rio_ros.core.heading.frames import yaw_between
 from rio_ros.core.report import Report
 from rio_ros.core.rotations import planar, to_matrix
 from rio_ros.core.settings import Settings
-from rio_ros.core.uncertainty import CHI2_95
 from rio_ros.data.recording import Recording
 from rio_ros.data.reference_match import match_reference
 from rio_ros.data.reference_yaw import fit_yaw

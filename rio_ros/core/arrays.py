@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 GRAVITY = 9.80665  # m/s²
+CHI2_95 = 5.991  # the squared Mahalanobis radius that holds 95 % of a planar Gaussian
 SAMPLE_RATE = 200  # Hz, after resampling
 SAMPLES_PER_STEP = 10
 STEP_RATE = SAMPLE_RATE // SAMPLES_PER_STEP  # Hz: one velocity and one state per step

@@ -10,7 +10,6 @@ from rio_ros.core.model import Calibration
 from rio_ros.core.report import Report
 from rio_ros.core.tether import Tether
 
-CHI2_95 = 5.991  # the squared Mahalanobis radius that holds 95 % of a planar Gaussian
 MEMORY_S = 4.0  # over which strangeness is averaged
 LOST_ABOVE, FOUND_BELOW = 0.6, 0.3  # of that average
 STILL_VARIANCE = 1e-6  # (m/s)²

@@ -8,10 +8,8 @@ from scipy.ndimage import uniform_filter1d
 from rio_ros.core.arrays import STEP_RATE, Array
 from rio_ros.core.hacf import Steps
 from rio_ros.data.recording import Reference
-from rio_ros.data.reference_match import Match, is_waypoints, match_reference
-from rio_ros.data.reference_yaw import fit_yaw, in_shared_band, integrated_acceleration
-
-__all__ = ["ReferenceFit", "fit_matched", "fit_reference", "in_shared_band", "integrated_acceleration", "is_waypoints"]
+from rio_ros.data.reference_match import Match, match_reference
+from rio_ros.data.reference_yaw import fit_yaw
 
 DISAGREEMENT_M_S = 0.4
 

@@ -32,9 +32,10 @@ class YawFit(NamedTuple):
 def fit_yaw(steps: Steps, reference: Reference, masked: Array) -> YawFit:
     """For one unbroken run of at least two seconds and a mended reference on the same clock."""
     velocity, valid = _step_velocities(steps.time, reference, masked)
-    inertial, theirs = in_shared_band(integrated_acceleration(steps)), in_shared_band(velocity)
+    felt = integrated_acceleration(steps)
+    inertial, theirs = in_shared_band(felt), in_shared_band(velocity)
     yaw = _yaw_drift(steps, reference)
-    ours, turned = (sosfiltfilt(COURSE_BAND, planar(v)) for v in (integrated_acceleration(steps), velocity))
+    ours, turned = (sosfiltfilt(COURSE_BAND, planar(v)) for v in (felt, velocity))
     turned = turned * np.exp(1j * yaw)
     # Scaled down where either side is violent, so that a fault which the mask missed cannot outvote the rest.
     agreement = ours * turned.conj() * valid / np.sqrt(abs(_smoothed(abs(ours) ** 2 + abs(turned) ** 2, 1.0)) + 1e-3)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rio_ros.core.arrays import Array
+from rio_ros.core.arrays import CHI2_95, Array
 from rio_ros.core.rotations import planar
 from rio_ros.data.recording import Reference
 from rio_ros.evaluation.alignment import Alignment, align_whole, best_turn
@@ -10,7 +10,6 @@ from rio_ros.evaluation.comparison import RATE, Comparison, compare
 
 Figures = dict[str, float]
 
-CHI2_95 = 5.991  # the squared Mahalanobis radius that holds 95 % of a planar Gaussian
 RTE_SPAN_S = 60
 YAW_BLOCK_S = 20  # short enough that heading drift stays out of the velocity error
 MIN_PATH_M = 0.1  # figures per distance mean nothing below this

@@ -10,12 +10,11 @@ from matplotlib.collections import EllipseCollection
 from matplotlib.figure import Figure
 from scipy.ndimage import uniform_filter1d
 
-from rio_ros.core.arrays import Array
+from rio_ros.core.arrays import CHI2_95, Array
 from rio_ros.data.atomic import staged
 from rio_ros.data.recording import Reference
 from rio_ros.evaluation.alignment import Alignment
 from rio_ros.evaluation.comparison import RATE, Comparison, compare
-from rio_ros.evaluation.metrics import CHI2_95
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")  # distinct to colour-blind eyes
 REFERENCE_COLOUR = "#444444"

@@ -1,11 +1,13 @@
 """What each training step sees."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from rio_ros.core.arrays import Array
 from rio_ros.core.backbones.base import Backbone
 from rio_ros.learning import synthetic
 from rio_ros.learning.clips import LARGEST_WARP, Clips, ClipSampler, mirror_some, overlay, scramble_rocking, turn_each
@@ -24,6 +26,11 @@ class Batch(NamedTuple):
     labelled: Tensor  # (members, steps, clips)
     familiar: Tensor  # (members, 1, clips)
     yaw: Tensor  # (members, 1, clips) rad, for the equivariance loss
+
+    @staticmethod
+    def dealt(columns: Sequence[Array], members: int) -> "Batch":
+        """From columns (steps, clips, ...), with the clips shared out among the members."""
+        return Batch(*(torch.from_numpy(column).unflatten(1, (members, -1)).transpose(0, 1) for column in columns))
 
     def share(self, rank: int, size: int, device: torch.device) -> "Batch":
         return Batch(*(column[:, :, rank::size].to(device) for column in self))
@@ -63,5 +70,4 @@ class Batches:
             turn_each(random, clips)
         order = random.permutation(count)
         columns = (*clips[:3], clips.familiar[None], random.uniform(0, 2 * np.pi, (1, count)).astype(np.float32))
-        dealt = (torch.from_numpy(column.take(order, axis=1)).unflatten(1, (members, -1)) for column in columns)
-        return Batch(*(column.transpose(0, 1) for column in dealt))
+        return Batch.dealt([column.take(order, axis=1) for column in columns], members)

@@ -8,12 +8,12 @@ from scipy.ndimage import uniform_filter1d
 from scipy.stats import gmean
 
 from rio_ros.core.adaptation import BATCH_STEPS
-from rio_ros.core.arrays import STEP_RATE, Array
+from rio_ros.core.arrays import CHI2_95, STEP_RATE, Array
 from rio_ros.core.ensemble import Ensemble
 from rio_ros.core.model import PAPER, Calibration, Model
 from rio_ros.core.report import Report
 from rio_ros.core.rotations import planar
-from rio_ros.core.uncertainty import CHI2_95, Uncertainty
+from rio_ros.core.uncertainty import Uncertainty
 from rio_ros.learning.examples import Example
 from rio_ros.learning.rig import holds_still, stays_level
 

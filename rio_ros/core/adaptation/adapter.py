@@ -99,8 +99,8 @@ class Adapter:
             return
         # The course is learned best where the network is sure, so it ignores the threshold.
         updated = policy.learns_course and self._course.update()
-        if policy.learns_course:
-            self._loss = 1 - float(np.linalg.norm(self._course.weights)) if updated else self._loss
+        if updated:
+            self._loss = 1 - float(np.linalg.norm(self._course.weights))
         self._course.skip()
         # The equivariance loss has no gradient for a network that is equivariant by construction.
         if not self._model.network.equivariant and (always or frozen.spread.mean() >= policy.update_above):

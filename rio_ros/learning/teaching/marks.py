@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from rio_ros.core.arrays import STEP_RATE, Array
+from rio_ros.core.arrays import CHI2_95, STEP_RATE, Array
 from rio_ros.core.ensemble import Belief
 from rio_ros.core.model import Calibration
 from rio_ros.core.rotations import planar
-from rio_ros.core.uncertainty import CHI2_95, STILL_VARIANCE
+from rio_ros.core.uncertainty import STILL_VARIANCE
 from rio_ros.learning.calibration import COVERAGE, FAMILIAR_FACTOR, errors_per_second
 from rio_ros.learning.examples import Example
 from rio_ros.learning.rig import holds_still, stays_level

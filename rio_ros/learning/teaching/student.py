@@ -45,7 +45,7 @@ class Student:
         if not network.equivariant:
             turn_each(self._random, clips)
         columns = (*clips[:3], clips.familiar[None], np.zeros((1, len(clips.familiar)), np.float32))
-        batch = Batch(*(torch.from_numpy(part).unflatten(1, (network.members, -1)).transpose(0, 1) for part in columns))
+        batch = Batch.dealt(columns, network.members)
         with torch.enable_grad(), fast_arithmetic():
             loss = objective(network, batch, joint=False)
         if not loss.isfinite():
