@@ -21,19 +21,19 @@ class Memory:
     def __init__(self) -> None:
         self._kept: dict[object, Tensor] = {}
 
-    def with_past(self, key: object, present: Tensor, steps: int) -> Tensor:
-        """`present` preceded by the last `steps` steps seen under `key`, or by zeros at first."""
+    def with_past(self, key: object, present: Tensor, steps: int, axis: int = 1) -> Tensor:
+        """`present` preceded along `axis` by the last `steps` steps seen under `key`, or by zeros at first."""
         past = self._kept.get(key)
         if past is None:
-            past = self._kept[key] = present.new_zeros((present.shape[0], steps, *present.shape[2:]))
-        joined = torch.cat((past, present), 1)
-        past.copy_(joined[:, -steps:].detach())  # in place, so that a recorded step can be replayed
+            past = self._kept[key] = present.new_zeros((*present.shape[:axis], steps, *present.shape[axis + 1 :]))
+        joined = torch.cat((past, present), axis)
+        past.copy_(joined.narrow(axis, -steps, steps).detach())  # in place, so that a recorded step can be replayed
         return joined
 
-    def taps(self, key: object, present: Tensor, dilation: int) -> tuple[Tensor, Tensor, Tensor]:
+    def taps(self, key: object, present: Tensor, dilation: int, axis: int = 1) -> tuple[Tensor, Tensor, Tensor]:
         """Each step's values two dilations ago, one dilation ago and now: a causal convolution's input."""
-        joined = self.with_past(key, present, 2 * dilation)
-        return joined[:, : -2 * dilation], joined[:, dilation:-dilation], present
+        joined, steps = self.with_past(key, present, 2 * dilation, axis), present.shape[axis]
+        return joined.narrow(axis, 0, steps), joined.narrow(axis, dilation, steps), present
 
 
 class Linear(nn.Module):
@@ -48,6 +48,15 @@ class Linear(nn.Module):
         flat, weight, bias = values.flatten(1, -2), self.weight, self.bias
         result = torch.bmm(flat, weight) if bias is None else torch.baddbmm(bias, flat, weight)
         return result.view(*values.shape[:-1], -1)
+
+
+class ChannelsFirstLinear(Linear):
+    """The same, for tensors laid out (members, channels, ...)."""
+
+    def forward(self, values: Tensor) -> Tensor:
+        flat, weight, bias = values.flatten(2), self.weight.mT, self.bias
+        result = torch.bmm(weight, flat) if bias is None else torch.baddbmm(bias.mT, weight, flat)
+        return result.unflatten(2, values.shape[2:])
 
 
 class Backbone(nn.Module):

@@ -1,40 +1,42 @@
 """A causal network whose output turns exactly as its input does, so no mounting or yaw is new to it.
 
-It carries scalars, which a yaw leaves alone, and level vectors (..., 2, channels), which a yaw turns.
-Vectors are only mixed linearly and scaled by scalars. Scalars only see vectors through dot products.
+It carries scalars (members, channels, steps, clips), which a yaw leaves alone, and level vectors
+(members, channels, 2, steps, clips), which a yaw turns. Vectors are only mixed linearly and scaled by scalars.
+Scalars only see vectors through dot products. The channels are few, so the steps come last, where they vectorise.
 """
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import gelu, layer_norm, rms_norm
+from torch.nn.functional import gelu
 
 from rio_ros.core import tokens as rows
 from rio_ros.core.arrays import GRAVITY, SAMPLES_PER_STEP
-from rio_ros.core.backbones.base import OUTPUTS, Backbone, Linear, Memory
+from rio_ros.core.backbones.base import OUTPUTS, Backbone, Memory
+from rio_ros.core.backbones.base import ChannelsFirstLinear as Linear
 
 DILATIONS = (1, 2, 4, 8, 16, 4)
 POOLED = 7  # two halves of the step for the gyro and for the acceleration, and the three integrals
 SCALAR_OUTPUTS = OUTPUTS - 2
 RIG_GAIN = 4.0  # lets weights that start at zero matter within a few hundred steps
-
-
-def quarter_turn(vectors: Tensor) -> Tensor:
-    x, y = vectors.unbind(-2)
-    return torch.stack((-y, x), -2)
+STEPS = -2  # the axis
 
 
 def with_quarter_turns(vectors: Tensor) -> Tensor:
     """Lets a linear layer turn its vectors by any angle, and a dot product act as a cross product."""
-    return torch.cat((vectors, quarter_turn(vectors)), -1)
+    x, y = vectors.unbind(2)
+    return torch.cat((vectors, torch.stack((-y, x), 2)), 1)
+
+
+def normalised(values: Tensor, axes: tuple[int, ...], floor: float) -> Tensor:
+    return values * ((values * values).mean(axes, keepdim=True) + floor).rsqrt()
 
 
 def pooling() -> Tensor:
-    """(ROWS, POOLED). Averaging to 40 Hz hides the IMU's own rate and noise; the gains even out the units."""
+    """(POOLED * 3, ROWS * 3). Averaging to 40 Hz hides the IMU's own rate and noise; the gains even out the units."""
     half = SAMPLES_PER_STEP // 2
-    means = [torch.full((half, 1), gain / half) for gain in (1.5, 1.5, 0.7, 0.7)]
-    unused = torch.zeros(rows.ROWS - rows.INTEGRALS.stop, 0)
-    matrix: Tensor = torch.block_diag(*means, torch.diag(torch.tensor([3.0, 2.0, 1.0])), unused)
-    return matrix
+    means = [torch.full((1, half), gain / half) for gain in (1.5, 1.5, 0.7, 0.7)]
+    unused = torch.zeros(0, rows.ROWS - rows.INTEGRALS.stop)
+    return torch.kron(torch.block_diag(*means, torch.diag(torch.tensor([3.0, 2.0, 1.0])), unused), torch.eye(3))
 
 
 class Block(nn.Module):
@@ -46,12 +48,13 @@ class Block(nn.Module):
         self.mix = Linear(members, 2 * vectors, scalars + vectors, gain=0.4)
 
     def forward(self, scalars: Tensor, vectors: Tensor, memory: Memory) -> tuple[Tensor, Tensor]:
-        taps = memory.taps((self, "vectors"), rms_norm(vectors, [2, self.sizes[1]], eps=0.1), self.dilation)
-        left, right, offer = self.convolve_vectors(torch.cat(taps, -1)).chunk(3, -1)
-        taps = memory.taps((self, "scalars"), layer_norm(scalars, self.sizes[:1]), self.dilation)
-        hidden = gelu(self.convolve_scalars(torch.cat((*taps, (left * right).sum(-2)), -1)))
-        change, gates = self.mix(hidden).split_with_sizes(self.sizes, -1)
-        return scalars + change, torch.addcmul(vectors, offer, gates.tanh().unsqueeze(-2))
+        taps = memory.taps((self, "vectors"), normalised(vectors, (1, 2), 0.1), self.dilation, STEPS)
+        left, right, offer = self.convolve_vectors(torch.cat(taps, 1)).chunk(3, 1)
+        centred = scalars - scalars.mean(1, keepdim=True)
+        taps = memory.taps((self, "scalars"), normalised(centred, (1,), 1e-5), self.dilation, STEPS)
+        hidden = gelu(self.convolve_scalars(torch.cat((*taps, (left * right).sum(2)), 1)))
+        change, gates = self.mix(hidden).split_with_sizes(self.sizes, 1)
+        return scalars + change, torch.addcmul(vectors, offer, gates.tanh().unsqueeze(2))
 
 
 class Network(Backbone):
@@ -73,19 +76,25 @@ class Network(Backbone):
         self.head = Linear(members, scalars, SCALAR_OUTPUTS + width, gain=0.1)
 
     def forward(self, tokens: Tensor, memory: Memory, last: int) -> Tensor:
-        pooled = tokens.mT @ self.pooling
-        vectors = self.embed_vectors(with_quarter_turns(pooled[..., :2, :]))
-        scalars = self.embed_scalars(pooled[..., 2, :])
+        members, steps, clips = tokens.shape[:3]
+        pooled = torch.bmm(self.pooling.expand(members, -1, -1), tokens.reshape(members, steps * clips, -1).mT)
+        pooled = pooled.view(members, POOLED, 3, steps, clips)
+        vectors = self.embed_vectors(with_quarter_turns(pooled[:, :, :2]))
+        scalars = self.embed_scalars(pooled[:, :, 2])
         if self.rigid:
-            axes = RIG_GAIN * tokens[..., rows.BODY_AXES, :].mT
-            vectors = vectors + self.rig_vectors(with_quarter_turns(axes[..., :2, :]))
-            scalars = scalars + self.rig_scalars(torch.cat((axes[..., 2, :], _vibration(tokens)), -1))
-            vectors = vectors + self.rig_drag(with_quarter_turns(_drag(tokens, self.thrust_axis)))
+            axes = RIG_GAIN * _channels_first(tokens[..., rows.BODY_AXES, :])
+            vectors = vectors + self.rig_vectors(with_quarter_turns(axes[:, :, :2]))
+            scalars = scalars + self.rig_scalars(torch.cat((axes[:, :, 2], _channels_first(_vibration(tokens))), 1))
+            vectors = vectors + self.rig_drag(with_quarter_turns(_channels_first(_drag(tokens, self.thrust_axis))))
         for block in self.blocks:
             scalars, vectors = block(scalars, vectors, memory)
-        read = self.head(scalars[:, -last:])
-        velocity = 0.3 * (vectors[:, -last:] * read[..., None, SCALAR_OUTPUTS:]).sum(-1)
-        return torch.cat((velocity, read[..., :SCALAR_OUTPUTS]), -1)
+        read = self.head(scalars[..., -last:, :])
+        velocity = 0.3 * (vectors[..., -last:, :] * read[:, SCALAR_OUTPUTS:, None]).sum(1)
+        return torch.cat((velocity, read[:, :SCALAR_OUTPUTS]), 1).movedim(1, -1)
+
+
+def _channels_first(values: Tensor) -> Tensor:
+    return values.movedim((1, 2), (-2, -1))
 
 
 def _vibration(tokens: Tensor) -> Tensor:
@@ -96,8 +105,8 @@ def _vibration(tokens: Tensor) -> Tensor:
 
 
 def _drag(tokens: Tensor, thrust_axis: tuple[float, ...]) -> Tensor:
-    """(..., 2, 1) the level force across the thrust axis. On a multirotor that is drag, which opposes its velocity."""
+    """(..., 1, 2) the level force across the thrust axis. On a multirotor that is drag, which opposes its velocity."""
     thrust = (tokens[..., rows.BODY_AXES, :] * tokens.new_tensor(thrust_axis)[:, None]).sum(-2)
     force = tokens[..., rows.ACCEL, :].mean(-2) + tokens.new_tensor([0, 0, GRAVITY])
     across = force - (force * thrust).sum(-1, keepdim=True) * thrust
-    return across[..., :2, None] * (2 * RIG_GAIN * any(thrust_axis))
+    return across[..., None, :2] * (2 * RIG_GAIN * any(thrust_axis))
