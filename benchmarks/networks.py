@@ -61,7 +61,7 @@ def untrained(name: str, members: int) -> Backbone:
 
 def trained_seconds_per_second(network: Backbone, run: Example, steps: int) -> float:
     """Seconds of new samples that each member learns from. A window's neighbours lie one step apart."""
-    batches = Batches([run], network, 0, carried=False)
+    batches = Batches([run], network, 0)
     cpu_s = cpu_seconds(lambda: descend(network, batches, Recipe(steps=steps), Cluster(), None, lambda *_: None))
     return steps * network.clips_per_batch * network.scored_steps * STEP_S / cpu_s
 

@@ -6,19 +6,17 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from rio_ros.core.arrays import CHI2_95, STEP_RATE, STEP_S, Array
-from rio_ros.core.checking import Checker
+from rio_ros.core.checking import check_all
 from rio_ros.core.fixes import Localizer
 from rio_ros.core.hacf import align
-from rio_ros.core.heading.frames import yaw_between
 from rio_ros.core.report import Report
-from rio_ros.core.rotations import planar, to_matrix
+from rio_ros.core.rotations import planar, to_matrix, yaw_between
 from rio_ros.core.settings import Settings
 from rio_ros.data.recording import Recording
 from rio_ros.data.reference_match import match_reference
 from rio_ros.data.reference_yaw import fit_yaw
 from rio_ros.learning.calibration import errors_per_second
 from rio_ros.learning.examples import Example
-from rio_ros.learning.teaching.labels import rows_of
 
 OUTAGE_STEPS = 60 * STEP_RATE
 LAST_POSE = 0.05**2 * np.eye(3), np.radians(2) ** 2  # m² and rad²: how well the teacher knew it
@@ -30,8 +28,7 @@ class Outages:
     def __init__(self, recording: Recording, *, own_heading: bool = True) -> None:
         """Without `own_heading`, as for skid-steered wheels, the true path takes its turns from the gyro."""
         assert recording.reference
-        checker = Checker(Settings(), Report())
-        self._steps = steps = max(align(checker.push(recording.samples) + checker.finish()), key=len)
+        self._steps = steps = max(align(check_all(recording.samples, Settings(), Report())), key=len)
         match = match_reference([steps], recording.reference)
         self._fit, self._own_heading = fit_yaw(steps, match.reference, match.masked), own_heading
         self._start = recording.samples.time[0]
@@ -74,7 +71,7 @@ def failed(recording: Recording, kind: str, at_s: float) -> Recording:
     assert poses
     after = poses.time > recording.samples.time[0] + at_s
     if kind == "silent":
-        return replace(recording, reference=rows_of(poses, ~after))
+        return replace(recording, reference=poses[~after])
     last, position = after.argmax() - 1, poses.position.astype(float)
     orientation = None if poses.orientation is None else poses.orientation.copy()
     if kind == "frozen" and orientation is not None:

@@ -53,7 +53,7 @@ class Aids(Declared):
         import numpy as np
 
         from rio_ros.core.fixes import Localizer
-        from rio_ros.core.heading.frames import heading_of
+        from rio_ros.core.rotations import heading_of
         from rio_ros.data.readers import poses, read_recording
 
         # A reference needs two poses, and one fix is of use already.

@@ -8,10 +8,9 @@ from rio_ros.core.arrays import STEP_S, Array
 from rio_ros.core.drift import Drift
 from rio_ros.core.hacf import Steps
 from rio_ros.core.heading import Heading
-from rio_ros.core.heading.frames import turned, yaw_between
 from rio_ros.core.height import Leveller
 from rio_ros.core.report import Report
-from rio_ros.core.rotations import planar, to_matrix
+from rio_ros.core.rotations import planar, to_matrix, turned, yaw_between
 from rio_ros.core.samples import Segment
 from rio_ros.core.spells import SPELL_STEPS, Spells
 from rio_ros.core.states import STATE

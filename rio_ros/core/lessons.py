@@ -24,9 +24,8 @@ class Lesson(NamedTuple):
 
 
 class Tutor(Protocol):
-    @property
-    def steps_wanted(self) -> int:
-        """How many more steps complete a batch. `push` takes no more than that."""
+    def beats(self, steps: Steps) -> list[Steps]:
+        """These steps, cut wherever a lesson may fall. `push` takes one such part at a time."""
 
     def restart(self) -> None:
         """A new stream of steps begins. What was learned stays."""

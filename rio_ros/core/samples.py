@@ -1,12 +1,14 @@
 """IMU samples, as they arrive and as the checking stage hands them on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from rio_ros.core.arrays import Array
+
+CHUNK_SAMPLES = 16_384  # worked on at once: enough to outweigh the calls, and few enough to stay in cache
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,9 @@ class Samples:
 
     def __getitem__(self, rows: slice | Array) -> "Samples":
         return Samples(**{name: column[rows] for name, column in vars(self).items() if column is not None})
+
+    def chunks(self) -> Iterator["Samples"]:
+        return (self[start : start + CHUNK_SAMPLES] for start in range(0, len(self), CHUNK_SAMPLES))
 
     @staticmethod
     def join(parts: Sequence["Samples"]) -> "Samples":

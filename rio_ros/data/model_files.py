@@ -20,7 +20,6 @@ from rio_ros.data.locations import shipped
 FORMAT_VERSION = 1
 SUFFIX = ".safetensors"
 METADATA_KEY = "rio_ros"
-MOST_MEMBERS, GREATEST_WIDTH = 16, 128
 
 
 def shipped_models() -> dict[str, Path]:
@@ -83,7 +82,7 @@ def check_destination(path: Path) -> None:
 
 def _built(name: str, description: dict[str, Any], weights: dict[str, torch.Tensor]) -> Model:
     members, width = description["members"], description["width"]
-    if not (0 < members <= MOST_MEMBERS and 0 < width <= GREATEST_WIDTH):
+    if not (0 < members <= backbones.MOST_MEMBERS and 0 < width <= backbones.GREATEST_WIDTH):
         raise ValueError("larger than training allows")
     network = backbones.named(description["backbone"])(members, width)
     network.load_state_dict(weights)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from rio_ros.core import tokens as rows
-from rio_ros.core.arrays import SAMPLE_RATE, STEP_S, Array
+from rio_ros.core.arrays import SAMPLE_RATE, STEP_S, Array, resampled
 from rio_ros.core.hacf import Steps
 from rio_ros.data.recording import Reference
 
@@ -44,11 +44,6 @@ def reference_motion(reference: Reference) -> Motion:
         spin = np.gradient(resampled(time, stamps, turned), STEP_S, axis=0)
     spacing_s, speed = np.median(np.diff(stamps)), np.linalg.norm(velocity, axis=1).mean()
     return Motion(time, np.gradient(velocity, STEP_S, axis=0), spin, float(spacing_s), float(speed))
-
-
-def resampled(at: Array, time: Array, values: Array) -> Array:
-    """(N, C) values interpolated linearly, and held beyond their ends."""
-    return np.stack([np.interp(at, time, column) for column in values.T], axis=1)
 
 
 def fullest_stretch(time: Array) -> slice:

@@ -1,6 +1,6 @@
 """What every reader returns."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from rio_ros.core.arrays import Array
 from rio_ros.core.samples import Samples
@@ -14,6 +14,11 @@ class Reference:
     position: Array  # (M, 3) m, z up
     orientation: Array | None = None  # (M, 4) xyzw, its body to its world
     source: str = ""  # the topic, frame or file it came from
+    published: bool = False  # a dataset's own, which by that dataset's definition is the IMU's track
+
+    def __getitem__(self, rows: slice | Array) -> "Reference":
+        orientation = None if self.orientation is None else self.orientation[rows]
+        return replace(self, time=self.time[rows], position=self.position[rows], orientation=orientation)
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import binary_dilation, median_filter
 
-from rio_ros.core.arrays import STEP_S, Array
-from rio_ros.data.motion import resampled
+from rio_ros.core.arrays import STEP_S, Array, resampled
 from rio_ros.data.readers.poses import tidy
 from rio_ros.data.recording import Reference
 
@@ -25,11 +24,6 @@ class Mended(NamedTuple):
     notes: list[str]
 
 
-def _rows(reference: Reference, kept: Array) -> Reference:
-    orientation = None if reference.orientation is None else reference.orientation[kept]
-    return Reference(reference.time[kept], reference.position[kept], orientation, reference.source)
-
-
 def readable(reference: Reference, notes: list[str]) -> Reference:
     """Finite, within reach and in strict time order."""
     position = np.where(np.abs(reference.position) < FARTHEST_M, reference.position, np.nan)
@@ -38,7 +32,7 @@ def readable(reference: Reference, notes: list[str]) -> Reference:
 
 def mend(reference: Reference) -> Mended:
     """For a readable reference with a point every few seconds at least."""
-    reference = _rows(reference, ~_frozen(reference))
+    reference = reference[~_frozen(reference)]
     spacing = float(np.median(np.diff(reference.time)))
     longest_step = max(DROPOUT_S, 3 * spacing)
     dropouts = np.diff(reference.time) > longest_step
@@ -64,7 +58,7 @@ def mend(reference: Reference) -> Mended:
         notes.append(f"Dropouts in the reference: {dropouts.sum():,}, lasting {lost_s:.1f} s in all.")
     if jumps:
         notes.append(f"Jumps in the reference: {len(jumps):,}, shifting it by up to {max(j[2] for j in jumps):.1f} m.")
-    return Mended(_rows(replace(reference, position=position - carried.cumsum(axis=0)), ~glitched), masked, notes)
+    return Mended(replace(reference, position=position - carried.cumsum(axis=0))[~glitched], masked, notes)
 
 
 def _frozen(reference: Reference) -> Array:

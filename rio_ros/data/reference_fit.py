@@ -1,14 +1,13 @@
 """A reference track as velocities in the attitude filter's frame, whose yaw drifts."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from rio_ros.core.arrays import STEP_RATE, Array
 from rio_ros.core.hacf import Steps
-from rio_ros.data.recording import Reference
-from rio_ros.data.reference_match import Match, match_reference
+from rio_ros.data.reference_match import Match
 from rio_ros.data.reference_yaw import fit_yaw
 
 DISAGREEMENT_M_S = 0.4
@@ -18,18 +17,10 @@ DISAGREEMENT_M_S = 0.4
 class ReferenceFit:
     velocity: Array  # (T, 3) m/s in the HACF, each step's mean
     valid: Array  # (T,) False at jumps, in dropouts and beyond the reference's ends
-    notes: list[str] = field(default_factory=list)
-
-
-def fit_reference(steps: Steps, reference: Reference) -> ReferenceFit:
-    """For one unbroken run of at least two seconds. The reference may have any clock, yaw and mounting."""
-    match = match_reference([steps], reference)
-    fit = fit_matched(steps, match)
-    return ReferenceFit(fit.velocity, fit.valid, match.notes)
 
 
 def fit_matched(steps: Steps, match: Match) -> ReferenceFit:
-    """For each of several runs that were matched to their reference together."""
+    """For one unbroken run of at least two seconds, of those that were matched to the reference together."""
     fit = fit_yaw(steps, match.reference, match.masked)
     misfit = uniform_filter1d(np.linalg.norm(fit.residual, axis=1), 2 * STEP_RATE)
     usual = np.median(misfit[fit.valid]) if fit.valid.any() else 0.0

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
-from rio_ros.core.arrays import STEP_RATE, Array
-from rio_ros.data.motion import Motion, reference_motion, resampled
+from rio_ros.core.arrays import STEP_RATE, Array, resampled
+from rio_ros.data.motion import Motion, reference_motion
 from rio_ros.data.recording import Reference
 from rio_ros.data.reference_clock import find_clock_offset
 

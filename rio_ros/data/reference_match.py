@@ -1,15 +1,14 @@
 """A reference made fit to compare with an IMU: mended, level, on its clock and at its place on the rig."""
 
-import re
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from rio_ros.core.arrays import Array
+from rio_ros.core.arrays import Array, resampled
 from rio_ros.core.hacf import Steps
 from rio_ros.core.rotations import to_matrix, yawed
-from rio_ros.data.motion import imu_motion, reference_motion, resampled
+from rio_ros.data.motion import imu_motion, reference_motion
 from rio_ros.data.recording import Reference
 from rio_ros.data.reference_clock import find_clock_offset
 from rio_ros.data.reference_faults import mend, readable
@@ -18,8 +17,6 @@ from rio_ros.data.reference_mounting import MIN_STEPS, find_lever_arm, find_rota
 from rio_ros.data.reference_yaw import fit_yaw
 
 WAYPOINT_SPACING_S = 2.0  # sparser references show no acceleration, so nothing can be fitted to them
-# How the readers name a reference that comes with a dataset. One made in code has no name.
-PUBLISHED_SOURCE = re.compile(r"|ref_position|pos|tango_pos|vi\d+\.csv|state_groundtruth_estimate0|mocap0")
 NOTABLE_TURN_DEG = 10.0
 
 
@@ -36,11 +33,6 @@ def is_waypoints(reference: Reference) -> bool:
     return bool(np.median(np.diff(reference.time)) > WAYPOINT_SPACING_S)
 
 
-def is_published(reference: Reference) -> bool:
-    """Whether it is a dataset's own, which by that dataset's definition is the IMU's track."""
-    return bool(PUBLISHED_SOURCE.fullmatch(reference.source))
-
-
 def match_reference(runs: list[Steps], reference: Reference) -> Match:
     """For the unbroken runs of one recording. Only what the data proves is changed."""
     notes: list[str] = []
@@ -51,7 +43,7 @@ def match_reference(runs: list[Steps], reference: Reference) -> Match:
     notes += found
 
     imu = imu_motion(Steps.join(runs))
-    if not is_published(given) and (up := find_up(imu, reference)) is not None:
+    if not given.published and (up := find_up(imu, reference)) is not None:
         notes.append(f"In the reference's world, up is {_listed(up)} rather than z.")
         reference = levelled(reference, up)
     clock = find_clock_offset(imu, reference_motion(reference))
@@ -61,11 +53,11 @@ def match_reference(runs: list[Steps], reference: Reference) -> Match:
             f"The reference's clock is {abs(offset):.3f} s {'behind' if offset > 0 else 'ahead of'} the IMU's, "
             f"judging by the {clock.cue} (correlation {clock.correlation:.2f})."
         )
-    elif not clock and not is_published(given):
+    elif not clock and not given.published:
         notes.append("The motion does not show the reference's clock offset, so its stamps are taken as they are.")
     reference, masked = replace(reference, time=reference.time + offset), masked + offset
 
-    if not is_published(given):
+    if not given.published:
         reference = _at_the_imu([run for run in runs if len(run) >= MIN_STEPS], reference, masked, notes)
     return Match(given, reference, masked, offset, notes)
 

@@ -8,10 +8,9 @@ from scipy.signal import butter, fftconvolve, sosfiltfilt
 from scipy.spatial.transform import Rotation
 
 from rio_ros.core import tokens as rows
-from rio_ros.core.arrays import STEP_RATE, STEP_S, Array
+from rio_ros.core.arrays import STEP_RATE, STEP_S, Array, resampled
 from rio_ros.core.hacf import Steps
 from rio_ros.core.rotations import planar, to_matrix, yawed
-from rio_ros.data.motion import resampled
 from rio_ros.data.recording import Reference
 
 SHARED_BAND = butter(2, (0.1, 2.0), "band", fs=STEP_RATE, output="sos")  # where IMU and reference are both sound

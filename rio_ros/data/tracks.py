@@ -9,6 +9,7 @@ import numpy as np
 
 from rio_ros.core.arrays import Array
 from rio_ros.core.errors import RioError
+from rio_ros.core.rotations import IDENTITY
 from rio_ros.data.atomic import staged
 
 FIXED, SIGNIFICANT, WHOLE = "%.6f", "%.7g", "%d"  # microseconds and micrometres; variances of any size; counts
@@ -69,7 +70,7 @@ class Summary:
 def write_tum(path: Path, time: Array, position: Array, orientation: Array | None = None) -> None:
     """Any track as a TUM file."""
     if orientation is None:
-        orientation = np.tile([0.0, 0.0, 0.0, 1.0], (len(time), 1))
+        orientation = np.tile(IDENTITY, (len(time), 1))
     with staged(path) as draft:
         draft.write_bytes(_format(TUM_ROW, [time, position, orientation]))
 

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from rio_ros.core.arrays import Array
-from rio_ros.core.checking import Checker
+from rio_ros.core.checking import check_all
 from rio_ros.core.errors import RioError
 from rio_ros.core.hacf import align
 from rio_ros.core.report import Report
@@ -19,7 +19,7 @@ from rio_ros.data.atomic import staged
 from rio_ros.data.readers import input_name, read_recording
 from rio_ros.data.readers.opening import InputError
 from rio_ros.data.recording import Reference
-from rio_ros.data.reference_match import Match, is_published, match_reference
+from rio_ros.data.reference_match import Match, match_reference
 from rio_ros.data.tracks import write_tum
 from rio_ros.evaluation.alignment import Alignment, align_whole
 from rio_ros.evaluation.comparison import MIN_OVERLAP_S, Comparison, compare
@@ -120,9 +120,8 @@ class Evaluator:
 
     def _longest_track(self, samples: Samples, notes: list[str]) -> list[Segment]:
         report = Report()
-        checker = Checker(self.settings, report)
         tracks: list[list[Segment]] = []
-        for segment in checker.push(samples) + checker.finish():
+        for segment in check_all(samples, self.settings, report):
             if segment.begins == "track":
                 tracks.append([])
             tracks[-1].append(segment)
@@ -136,9 +135,7 @@ class Evaluator:
     def _as_scored(self, match: Match, result: Result) -> tuple[Reference, Array | None]:
         repair = self.scoring.repair
         if repair == "auto":
-            repair = (
-                "never" if is_published(match.given) and abs(match.clock_offset_s) < PUBLISHED_CLOCK_S else "always"
-            )
+            repair = "never" if match.given.published and abs(match.clock_offset_s) < PUBLISHED_CLOCK_S else "always"
         result.notes += match.notes
         if repair == "always":
             result.clock_offset_s = match.clock_offset_s

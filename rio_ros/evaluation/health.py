@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from rio_ros.core.arrays import STEP_RATE, Array
-from rio_ros.core.checking import Checker
+from rio_ros.core.checking import check_all
 from rio_ros.core.errors import RioError
 from rio_ros.core.model import Model
 from rio_ros.core.odometer import Odometer, replay
@@ -40,8 +40,7 @@ class Health:
 def examine(samples: Samples, model: Model, settings: Settings) -> Health:
     report, segments, refusal = Report(), [], ""
     try:
-        checker = Checker(settings, report)
-        segments = checker.push(samples) + checker.finish()
+        segments = check_all(samples, settings, report)
     except RioError as error:
         refusal = str(error)
 

@@ -39,9 +39,9 @@ class Batch(NamedTuple):
 class Batches:
     """Each member gets its own clips. A batch depends only on the seed and its step, so training can resume."""
 
-    def __init__(self, examples: list[Example], network: Backbone, seed: int, *, carried: bool) -> None:
-        """A `carried` device is also mirrored, and shown standing, knocked and on wheels."""
-        self._network, self._seed = network, seed
+    def __init__(self, examples: list[Example], network: Backbone, seed: int) -> None:
+        """A device that is not rigid is also mirrored, and shown standing, knocked and on wheels."""
+        self._network, self._seed, carried = network, seed, not network.rigid
         random, steps = np.random.default_rng(seed), network.clip_steps
         warp = 0 if any(network.thrust_axis) else LARGEST_WARP  # a multirotor would lean differently at another pace
         self._own = ClipSampler([example for example in examples if example.familiar], steps, warp)

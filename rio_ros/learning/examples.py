@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rio_ros.core.arrays import STEP_RATE, Array
-from rio_ros.core.checking import Checker
+from rio_ros.core.checking import check_all
 from rio_ros.core.checking.settings import InputSettings
 from rio_ros.core.errors import RioError
 from rio_ros.core.hacf import Steps, align
@@ -48,8 +48,7 @@ def examples_from(
 ) -> tuple[list[Example], list[str]]:
     """The recording's runs, and what was found or corrected on the way."""
     report = Report()
-    checker = Checker(settings, report)
-    runs = [run for run in align(checker.push(recording.samples) + checker.finish()) if len(run) >= SHORTEST_STEPS]
+    runs = [run for run in align(check_all(recording.samples, settings, report)) if len(run) >= SHORTEST_STEPS]
     fits, found = _labels(runs, recording.reference, forward_axis)
     examples = [
         Example(recording.name, run.tokens, fit.velocity.astype(np.float32), fit.valid, run.at_rest)

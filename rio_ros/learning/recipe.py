@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from rio_ros.core import backbones
+from rio_ros.core.backbones import GREATEST_WIDTH, MOST_MEMBERS
 from rio_ros.core.declarations import Declared, setting
 
 AXES = ("x", "y", "z", "minus-x", "minus-y", "minus-z")
@@ -11,8 +12,8 @@ AXES = ("x", "y", "z", "minus-x", "minus-y", "minus-z")
 @dataclass(frozen=True)
 class Recipe(Declared):
     backbone: str = setting("equivariant", "The network, unless --from brings its own.", choices=backbones.names())
-    members: int = setting(3, "Networks in the ensemble, unless --from brings its own.", limits=(1, 16))
-    width: int = setting(0, "Channels in the network. 0 takes the backbone's own.", limits=(0, 128))
+    members: int = setting(3, "Networks in the ensemble, unless --from brings its own.", limits=(1, MOST_MEMBERS))
+    width: int = setting(0, "Channels in the network. 0 takes the backbone's own.", limits=(0, GREATEST_WIDTH))
     loss: str = setting(
         "joint",
         "joint adds the paper's equivariance loss, which also learns from recordings with no reference.",

@@ -43,7 +43,7 @@ def train(
     network = copy.deepcopy(start.network) if start else _fresh(recipe)
     network.rigid = is_rigid(labelled)
     network.thrust_axis = thrust_axis(labelled) if network.rigid else (0.0, 0.0, 0.0)
-    batches = Batches(training, network, recipe.seed, carried=not network.rigid)
+    batches = Batches(training, network, recipe.seed)
     steps = descend(network, batches, recipe, Cluster(), checkpoint, show)
 
     errors = {"this model": _error(validation, _running(network))}

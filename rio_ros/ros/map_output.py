@@ -15,13 +15,14 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rio_ros.core.arrays import STEP_RATE, Array
 from rio_ros.core.fixes import Localizer
 from rio_ros.core.fixes.trail import KEPT_S
-from rio_ros.core.heading.frames import heading_of
 from rio_ros.core.report import Report
+from rio_ros.core.rotations import heading_of
 from rio_ros.core.states import STATE
+from rio_ros.data.readers.bags.poses import pose_row
 from rio_ros.ros.base_motion import Motion
 from rio_ros.ros.diagnostics import LINGER_S, OK, WARN, Finding, counted
 from rio_ros.ros.frames import Frames
-from rio_ros.ros.messages import encode_odometry, pose_row
+from rio_ros.ros.messages import encode_odometry
 from rio_ros.ros.outputs import DEPTH
 from rio_ros.ros.settings import NodeSettings
 
@@ -84,7 +85,7 @@ class MapOutput:
         return Finding(WARN, "No fix has placed this track yet. Send one that is stamped on the IMU's clock.", values)
 
     def _take(self, message: PoseWithCovarianceStamped, stamped: bool) -> None:
-        stamp, *pose = pose_row(message)
+        stamp, *pose = pose_row(0.0, message)
         if (frame := message.header.frame_id.lstrip("/")) != self._frame:
             advice = f"Send fixes in {self._frame!r}, which for RViz is its fixed frame, or set map_frame."
             self._report.say("fix_frame", f"A position fix in the frame {frame!r} was rejected. {advice}", warning=True)

@@ -1,26 +1,23 @@
 """Messages to and from their wire form (CDR), which costs far less than building rclpy's Python objects."""
 
 import struct
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
 from rio_ros.core.arrays import Array
-from rio_ros.core.errors import RioError
 from rio_ros.core.samples import Samples
+from rio_ros.data import cdr
 from rio_ros.data.readers.bags import imu_messages
 from rio_ros.ros.base_motion import Motion
 
-LITTLE_ENDIAN_CDR = b"\x00\x01\x00\x00"  # alignment counts from the end of these four bytes
 LONGEST_FRAME = 2**16  # bytes; a length beyond this is big-endian or damaged
 
 
 def decode_imu(messages: list[tuple[int, bytes]]) -> Samples:
     """Serialized `sensor_msgs/Imu` messages, as a raw subscription gives them, each after its receive time in ns."""
     first = messages[0][1]
-    layout = _imu_layout(first[12:16])
+    layout = cdr.layout(min(int.from_bytes(first[12:16], "little"), LONGEST_FRAME), imu_messages.VALUES)
     # One driver's messages share a layout. Reading them as a table is the quickest way for a few of them.
     if all(len(data) == layout.itemsize and data[1] == 1 and data[12:16] == first[12:16] for _, data in messages):
         table = np.frombuffer(b"".join([data for _, data in messages]), layout)
@@ -29,15 +26,8 @@ def decode_imu(messages: list[tuple[int, bytes]]) -> Samples:
     return imu_messages.decode(messages, ros1=False)
 
 
-def encode_imu(samples: Samples, frame: str) -> Iterator[bytes]:
-    for time, row in zip(samples.time.tolist(), imu_messages.to_values(samples), strict=True):
-        yield LITTLE_ENDIAN_CDR + _with_doubles(_with_header(b"", time, frame), row)
-
-
-def pose_row(message: Any) -> list[float]:
-    """The stamp, position and xyzw orientation of an `Odometry` or a `PoseWithCovarianceStamped` object."""
-    stamp, p, q = message.header.stamp, message.pose.pose.position, message.pose.pose.orientation
-    return [stamp.sec + stamp.nanosec / 1e9, p.x, p.y, p.z, q.x, q.y, q.z, q.w]
+def encode_imu(samples: Samples, frame: str) -> list[bytes]:
+    return cdr.serialise(samples.time, frame, imu_messages.to_values(samples))
 
 
 def frame_of(message: bytes) -> str:
@@ -54,50 +44,40 @@ def nanoseconds_of(message: bytes) -> int:
 
 def stamp_of(time: float) -> tuple[int, int]:
     """Seconds as the `sec` and `nanosec` of a stamp."""
-    if not abs(time) < 2**31 - 1:
-        raise RioError(f"A ROS 2 stamp cannot hold the time {time:g} s. Stamp the samples in seconds, before 2038.")
+    cdr.check_stamp(time)
     whole, fraction = divmod(time, 1)
     return divmod(int(whole) * 10**9 + round(fraction * 1e9), 10**9)
 
 
 def encode_clock(time: float) -> bytes:
-    return LITTLE_ENDIAN_CDR + struct.pack("<iI", *stamp_of(time))
+    return cdr.LITTLE_ENDIAN + struct.pack("<iI", *stamp_of(time))
 
 
 def encode_odometry(motion: Motion, frame: str, child: str) -> bytes:
     head = _with_text(_with_header(b"", motion.time, frame), child)
     parts = (motion.pose, motion.pose_covariance, motion.twist, motion.twist_covariance)
-    return LITTLE_ENDIAN_CDR + _with_doubles(head, *parts)
+    return cdr.LITTLE_ENDIAN + _with_doubles(head, *parts)
 
 
 def encode_twist(time: float, twist: Array, covariance: Array, frame: str) -> bytes:
     """A `geometry_msgs/TwistWithCovarianceStamped`."""
-    return LITTLE_ENDIAN_CDR + _with_doubles(_with_header(b"", time, frame), twist, covariance)
+    return cdr.LITTLE_ENDIAN + _with_doubles(_with_header(b"", time, frame), twist, covariance)
 
 
 def encode_transform(motion: Motion, frame: str, child: str) -> bytes:
     """A `tf2_msgs/TFMessage` of one transform."""
     head = _with_text(_with_header(struct.pack("<I", 1), motion.time, frame), child)
-    return LITTLE_ENDIAN_CDR + _with_doubles(head, motion.pose)
+    return cdr.LITTLE_ENDIAN + _with_doubles(head, motion.pose)
 
 
 def encode_path(motions: Sequence[Motion], frame: str) -> bytes:
     head = _aligned(_with_header(b"", motions[-1].time, frame), 4) + struct.pack("<I", len(motions))
     # A pose ends on a multiple of eight bytes, so each after the first can be laid out by itself.
     heads = [head] + [b""] * (len(motions) - 1)
-    return LITTLE_ENDIAN_CDR + b"".join(
+    return cdr.LITTLE_ENDIAN + b"".join(
         _with_doubles(_with_header(before, motion.time, frame), motion.pose)
         for before, motion in zip(heads, motions, strict=True)
     )
-
-
-@lru_cache(maxsize=1)
-def _imu_layout(frame_length: bytes) -> "np.dtype[np.void]":
-    """Of a little-endian Imu, from the four bytes that give its `frame_id`'s length."""
-    header = 12 + min(int.from_bytes(frame_length, "little"), LONGEST_FRAME)
-    formats = ["<i4", "<u4", ("<f8", imu_messages.VALUES)]
-    offsets = [4, 8, 4 + header + -header % 8]
-    return np.dtype({"names": ["sec", "nanosec", "values"], "formats": formats, "offsets": offsets})
 
 
 def _aligned(body: bytes, size: int) -> bytes:

@@ -7,12 +7,12 @@ from rclpy.node import Node
 
 from rio_ros.core.errors import RioError
 from rio_ros.core.odometer import Odometer
+from rio_ros.data.readers.bags.poses import pose_row
 from rio_ros.data.recording import Reference
 from rio_ros.learning.teaching import Teacher
 from rio_ros.ros.diagnostics import OK, WARN, Finding, counted
 from rio_ros.ros.imu_input import IMU_QOS
 from rio_ros.ros.inbox import Inbox
-from rio_ros.ros.messages import pose_row
 
 
 class TeacherInput:
@@ -26,7 +26,7 @@ class TeacherInput:
         self._teacher, self._count = Teacher(odometer), 0
 
     def collect(self) -> None:
-        if poses := [pose_row(message) for _, message in self._inbox.take()]:
+        if poses := [pose_row(0.0, message) for _, message in self._inbox.take()]:
             table = np.array(poses)
             self._teacher.observe(Reference(table[:, 0], table[:, 1:4], table[:, 4:]))
             self._count += len(poses)

@@ -15,6 +15,7 @@ from rio_ros.core.adaptation.losses import equivariance_loss, turned
 from rio_ros.core.ensemble import Belief
 from rio_ros.core.model import PAPER, Model
 from rio_ros.core.odometer import Odometer, replay
+from rio_ros.core.report import Report
 from rio_ros.core.settings import Settings
 
 EAGER = replace(PAPER, restore_below=0, update_above=0)
@@ -34,7 +35,7 @@ def noise(steps):
 
 
 def adapt(model, mode, steps=BATCH_STEPS + 10):
-    adapter = Adapter(model, mode)
+    adapter = Adapter(model, mode, Report())
     belief, tally = adapter.push(noise(steps))
     return adapter, belief.velocity, dict(zip(TALLY, tally[-1], strict=True))
 
@@ -71,7 +72,7 @@ def test_five_steps_at_four_angles(losses, mode):
 
 
 def test_a_live_update_takes_one_gradient_step_for_each_tick(losses):
-    adapter, taken = Adapter(untrained(), "causal"), []
+    adapter, taken = Adapter(untrained(), "causal", Report()), []
     adapter.push(noise(BATCH_STEPS - 1))
     for token in noise(7):
         adapter.push(token[None])
@@ -88,7 +89,7 @@ def test_the_paper_stops_while_the_members_agree(variance, updates):
 @pytest.mark.parametrize(("mode", "restores"), [("paper", 1), ("causal", 1), ("naive", 0)])
 def test_one_quiet_step_restores_the_trained_weights(monkeypatch, mode, restores):
     model = untrained(policy=PAPER)
-    adapter = Adapter(model, mode)
+    adapter = Adapter(model, mode, Report())
     spreads = np.full(3 * BATCH_STEPS, 0.1)
     spreads[BATCH_STEPS + 50] = 0.9e-4
     frozen = adapter._frozen.push

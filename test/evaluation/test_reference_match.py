@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from rio_ros.core.checking import Checker
+from rio_ros.core.checking import check_all
 from rio_ros.core.hacf import align
 from rio_ros.core.report import Report
 from rio_ros.core.rotations import planar
@@ -16,16 +16,15 @@ from rio_ros.core.settings import Settings
 from rio_ros.core.simulation import sense, simulate_walk
 from rio_ros.data.readers import read_recording
 from rio_ros.data.recording import Reference
-from rio_ros.data.reference_fit import fit_reference
-from rio_ros.data.reference_match import is_published, match_reference
+from rio_ros.data.reference_fit import fit_matched
+from rio_ros.data.reference_match import match_reference
 from rio_ros.evaluation.alignment import align_whole
 
 CORNERS = ((8, 90), (13, -140), (21, 60), (25, 170), (34, -90), (38, -45), (47, 120), (54, -160))
 
 
 def runs_of(samples):
-    checker = Checker(Settings(), Report())
-    return align(checker.push(samples) + checker.finish())
+    return align(check_all(samples, Settings(), Report()))
 
 
 def simulated(corners, rest_s=3):
@@ -43,8 +42,8 @@ def truth():
     return simulated(CORNERS)[1]
 
 
-def rows(reference, kept):
-    return Reference(reference.time[kept], reference.position[kept], reference.orientation[kept], reference.source)
+def fit_reference(steps, reference):
+    return fit_matched(steps, match_reference([steps], reference))
 
 
 def largest_error(match, truth):
@@ -72,7 +71,7 @@ def test_the_clock_offset_is_found(runs, truth, offset, oriented):
 
 
 def test_a_short_slow_reference_is_placed_within_the_recording(runs, truth):
-    part = rows(truth, slice(900, 2100, 10))
+    part = truth[900:2100:10]
     assert match_reference(runs, replace(part, time=part.time - 18)).clock_offset_s == pytest.approx(18, abs=0.03)
 
 
@@ -127,7 +126,7 @@ def test_a_lever_arm_is_not_taken_for_a_delay():
 
 @pytest.mark.parametrize(("every", "tolerance_m"), [(1, 0.15), (5, 0.15), (50, 0.5)])
 def test_spikes_and_lasting_jumps_are_masked_and_bridged(runs, truth, every, tolerance_m):
-    sparse = rows(truth, slice(None, None, every))
+    sparse = truth[::every]
     position = sparse.position + np.outer(sparse.time > 30.5, [25, -10, 0])
     position[np.searchsorted(sparse.time, 18)] += 40
     match = match_reference(runs, replace(sparse, position=position))
@@ -143,7 +142,7 @@ def test_a_dropout_is_masked_and_moves_nothing(runs, truth, kind):
     lost = (truth.time > 24) & (truth.time < 28)
     filler = np.nan if kind == "nan" else truth.position[lost.argmax() - 1]
     spoilt = replace(truth, position=np.where(lost[:, None], filler, truth.position))
-    match = match_reference(runs, rows(truth, ~lost) if kind == "missing" else spoilt)
+    match = match_reference(runs, truth[~lost] if kind == "missing" else spoilt)
     assert match.masked == pytest.approx(np.array([[24, 28]]), abs=0.03)
     assert largest_error(match, truth) < 1e-9
 
@@ -160,7 +159,7 @@ def test_labels_survive_another_yaw_rate_clock_and_body_frame(runs, truth):
     foreign = Reference(
         truth.time + 1e6, position, (world * attitude * Rotation.from_rotvec([1.5, 0, 1])).as_quat(), "/vio"
     )
-    clean, fitted = fit_reference(runs[0], truth), fit_reference(runs[0], rows(foreign, slice(None, None, 2)))
+    clean, fitted = fit_reference(runs[0], truth), fit_reference(runs[0], foreign[::2])
     assert fitted.valid.mean() > 0.95
     assert np.sqrt(np.mean((fitted.velocity - clean.velocity)[fitted.valid & clean.valid] ** 2)) < 0.02
 
@@ -186,4 +185,4 @@ def test_the_husky_mounting_is_the_one_its_authors_publish(real_data):
 
 @pytest.mark.parametrize("pattern", ["euroc/*", "oxiod/handheld/data1/syn", "ridi/*", "tlio-layout/*"])
 def test_a_dataset_reference_counts_as_published(real_data, pattern):
-    assert is_published(read_recording(next(real_data.glob(f"inputs/dataset-{pattern}")), reference="auto").reference)
+    assert read_recording(next(real_data.glob(f"inputs/dataset-{pattern}")), reference="auto").reference.published

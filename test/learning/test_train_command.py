@@ -76,7 +76,8 @@ def test_a_recording_without_a_reference_teaches_through_the_equivariance_loss(t
     torch.manual_seed(0)
     network = backbones.named("streaming")(1, 16)
     network.head.bias.data[..., 0] = 1  # always 1 m/s along x, whichever way the input is turned
-    batches = Batches([blind], network, 0, carried=False)
+    network.rigid = True
+    batches = Batches([blind], network, 0)
 
     def inconsistency():
         return objective(network, batches.at(999), joint=True) - objective(network, batches.at(999), joint=False)

@@ -81,7 +81,7 @@ def test_rclpy_reads_the_players_imu(serialization):
     from sensor_msgs.msg import Imu
 
     samples = Samples(np.array([1.9999999999]), np.array([[1.0, 2, 3]]), np.array([[4.0, 5, 6]]))
-    imu = serialization.deserialize_message(next(messages.encode_imu(samples, "imu")), Imu)
+    imu = serialization.deserialize_message(messages.encode_imu(samples, "imu")[0], Imu)
     assert (imu.header.stamp.sec, imu.header.stamp.nanosec, imu.header.frame_id) == (2, 0, "imu")
     assert (imu.angular_velocity.z, imu.linear_acceleration.x, imu.orientation_covariance[0]) == (3, 4, -1)
 

@@ -13,7 +13,6 @@ from rio_ros.core.simulation import simulate_walk
 from rio_ros.data.model_files import load_model, save_model
 from rio_ros.data.recording import Recording, Reference
 from rio_ros.learning.teaching import Teacher
-from rio_ros.learning.teaching.labels import rows_of
 from rio_ros.learning.teaching.offline import teach
 
 RIG = rig(75)
@@ -71,7 +70,7 @@ def test_live_pieces_and_another_future_give_the_same_states(taught, model):
     teacher = Teacher(odometer)
     for start in range(0, 3000, 13):
         samples = RIG.samples[start : start + 13]
-        teacher.observe(rows_of(poses, (poses.time * 100 + 50.5 >= start) & (poses.time * 100 + 50.5 < start + 13)))
+        teacher.observe(poses[(poses.time * 100 + 50.5 >= start) & (poses.time * 100 + 50.5 < start + 13)])
         parts.append(odometer.push(samples))
     states = np.concatenate(parts)
     assert odometer.model is not model

@@ -9,7 +9,7 @@ from taught_rig import broken, rig
 
 from rio_ros import Odometer
 from rio_ros.core import tokens as rows
-from rio_ros.core.checking import Checker
+from rio_ros.core.checking import check_all
 from rio_ros.core.hacf import align
 from rio_ros.core.odometer import replay
 from rio_ros.core.report import Report
@@ -18,7 +18,7 @@ from rio_ros.core.settings import Settings
 from rio_ros.data.readers import read_recording
 from rio_ros.learning.examples import Example
 from rio_ros.learning.teaching import memory, student
-from rio_ros.learning.teaching.labels import label, rows_of
+from rio_ros.learning.teaching.labels import label
 from rio_ros.learning.teaching.offline import teach
 from rio_ros.learning.teaching.watch import Watch
 
@@ -26,8 +26,7 @@ RIG = rig(70)
 
 
 def steps_of(samples):
-    checker = Checker(Settings(), Report())
-    return align(checker.push(samples) + checker.finish())[0]
+    return align(check_all(samples, Settings(), Report()))[0]
 
 
 STEPS = steps_of(RIG.samples)
@@ -69,7 +68,7 @@ def test_real_wheel_odometry_that_stops_and_skids_is_believed(real_data):
 def test_stamps_that_keep_coming_on_another_clock_are_named():
     watch = Watch(Report())
     for end in range(8, 200, 8):
-        watch.observe(replace(rows_of(RIG.reference, slice(end, end + 8)), time=np.zeros(8) - 50))
+        watch.observe(replace(RIG.reference[end : end + 8], time=np.zeros(8) - 50))
         watch.review(STEPS.time[end] - 1, [STEPS[:end]])
     assert watch.failure == "clock"
 

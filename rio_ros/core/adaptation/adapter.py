@@ -11,14 +11,18 @@ from rio_ros.core.arrays import Array
 from rio_ros.core.backbones.base import Backbone
 from rio_ros.core.ensemble import Belief, Ensemble
 from rio_ros.core.model import PAPER, Model, Policy
+from rio_ros.core.report import Report
 from rio_ros.core.settings import LOOKS_AHEAD
 
 BATCH_STEPS = 128
 TALLY = ("updates", "restores", "rollbacks", "loss")  # the fields of a state that come from here
+NOTHING_TO_LEARN = "This model is equivariant already, so the paper's adaptation changes nothing. Try causal."
 
 
 class Adapter:
-    def __init__(self, model: Model, mode: str) -> None:
+    def __init__(self, model: Model, mode: str, report: Report) -> None:
+        if mode == "paper" and model.network.equivariant:
+            report.say("paper", NOTHING_TO_LEARN)
         self._model, self.mode = model, mode
         self._updates, self._restores, self._rollbacks, self._loss = 0, 0, 0, 0.0
         self._course = Course(model.course)
@@ -30,9 +34,18 @@ class Adapter:
         return PAPER if self.mode == "paper" else self._model.policy
 
     @property
+    def looks_ahead(self) -> bool:
+        return self.mode in LOOKS_AHEAD
+
+    @property
     def adapted_model(self) -> Model:
         network = self._adapted.network if self._adapted else self._model.network
         return replace(self._model, network=network, course=tuple(self._course.weights.tolist()))
+
+    def switch(self, mode: str) -> None:
+        if mode != self.mode:
+            self.mode = mode
+            self.restore()
 
     def restore(self) -> None:
         """Back to the trained weights."""
@@ -71,7 +84,7 @@ class Adapter:
         """Steps that lie within one batch."""
         self._batch.append(frozen)
         self._filled += len(tokens)
-        if self.mode in LOOKS_AHEAD:
+        if self.looks_ahead:
             for _ in self._conclude(self._with_recent(tokens)):
                 pass
         self._tally = self._updates, self._restores, self._rollbacks, self._loss

@@ -9,6 +9,8 @@ from rio_ros.core.errors import RioError
 if TYPE_CHECKING:
     from rio_ros.core.backbones.base import Backbone
 
+MOST_MEMBERS, GREATEST_WIDTH = 16, 128
+
 
 def names() -> tuple[str, ...]:
     return tuple(module.name for module in pkgutil.iter_modules(__path__) if module.name != "base")

@@ -18,9 +18,8 @@ from rio_ros.core.checking.units import Units
 from rio_ros.core.checking.values import Values
 from rio_ros.core.errors import RioError
 from rio_ros.core.report import Report
-from rio_ros.core.samples import Samples, Segment
+from rio_ros.core.samples import CHUNK_SAMPLES, Samples, Segment
 
-PIECE = 16384  # samples checked at once, which bounds the work that a change of mind throws away
 TOO_SHORT = f"The samples never run for {OPENING_S} s without a break of over {GAP_S} s. Record for longer or faster."
 
 
@@ -48,7 +47,8 @@ class Checker:
     def push(self, samples: Samples) -> list[Segment]:
         if not len(samples):
             return []
-        pieces = [samples] if len(samples) <= PIECE else (samples[i : i + PIECE] for i in range(0, len(samples), PIECE))
+        # In chunks, which bounds the work that a change of mind throws away.
+        pieces = [samples] if len(samples) <= CHUNK_SAMPLES else samples.chunks()
         return self._collect(item for piece in pieces for item in self._check(self._own_copy(piece)))
 
     def finish(self) -> list[Segment]:
@@ -130,3 +130,9 @@ class Checker:
             copy = replace(copy, accel=-copy.accel)
         self._input = copy
         return copy
+
+
+def check_all(samples: Samples, settings: InputSettings, report: Report) -> list[Segment]:
+    """The segments of a whole recording."""
+    checker = Checker(settings, report)
+    return checker.push(samples) + checker.finish()

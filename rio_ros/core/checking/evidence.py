@@ -9,13 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rio_ros.core.arrays import GRAVITY, Array
+from rio_ros.core.arrays import DEGREE, GRAVITY, Array
 from rio_ros.core.checking.orientation import is_set, is_unit, tilts_with_gyro, upward
 from rio_ros.core.checking.settings import InputSettings
 from rio_ros.core.checking.vectors import cross, integrate, length, rotate
 from rio_ros.core.samples import Samples
 
-DEGREE = float(np.pi / 180)
 GRAVITY_BAND = (0.6 * GRAVITY, 1.6 * GRAVITY)  # where one second's mean acceleration lies, m/s²
 FAST = 7.0  # rad/s: a whole second faster than this is rare, but as deg/s it is a gentle turn
 BEYOND_RANGE = 35.0  # rad/s: 2000 deg/s, the range of most gyros

@@ -13,9 +13,8 @@ from rio_ros.core.arrays import Array
 from rio_ros.core.errors import RioError
 from rio_ros.core.fixes.placement import Fix, Placement
 from rio_ros.core.fixes.trail import KEPT_S, PLACE, TIME, Trail
-from rio_ros.core.heading.frames import turned
 from rio_ros.core.report import Report
-from rio_ros.core.rotations import yawed
+from rio_ros.core.rotations import turned, yawed
 from rio_ros.core.states import STATE
 
 LEAST_VARIANCE = 0.02**2  # m² and rad²; RViz gives a height variance of zero

@@ -4,10 +4,9 @@ import math
 
 import numpy as np
 
-from rio_ros.core.arrays import Array
+from rio_ros.core.arrays import DEGREE, Array
 from rio_ros.core.spells import SPELL_S, Spell
 
-DEGREE = math.pi / 180
 USUAL_BIAS = 0.4 * DEGREE  # on each axis, before anything is known
 WANDER_S = 40_000.0  # the bias is that uncertain again after about so long
 TILT_MEMORY_S = 8.0

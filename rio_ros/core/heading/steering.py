@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from rio_ros.core.arrays import Array
+from rio_ros.core.arrays import DEGREE, Array
 from rio_ros.core.hacf import Steps
 from rio_ros.core.heading.directions import Directions
 from rio_ros.core.heading.driver import DriverDrift
-from rio_ros.core.heading.gyro_bias import DEGREE, USUAL_BIAS, WANDER_S, GyroBias
+from rio_ros.core.heading.gyro_bias import USUAL_BIAS, WANDER_S, GyroBias
 from rio_ros.core.lessons import TaughtBias
 from rio_ros.core.samples import Samples
 from rio_ros.core.spells import SPELL_S, Spell
@@ -28,7 +28,7 @@ class Heading:
         self.bias = np.zeros(3)  # rad/s, body frame
         self.bias_error = USUAL_BIAS  # rad/s about the vertical, one sigma
         self.catch_up = 0.0  # rad/s of yaw to add during the next spell
-        self.taught_bias: TaughtBias | None = None
+        self._taught_bias: TaughtBias | None = None
         self._owed = 0.0  # rad of yaw still to add
         self._lever = np.zeros(3)  # s for which each body axis has lately pointed up
         self._known_yaw = 0.0
@@ -46,7 +46,10 @@ class Heading:
         self._driver, self._lever = DriverDrift(), np.zeros(3)
         if not same_gyro:
             self._known, self._directions, self.bias = GyroBias(), Directions(), np.zeros(3)
-            self.taught_bias = None
+            self._taught_bias = None
+
+    def learn(self, taught: TaughtBias | None) -> None:
+        self._taught_bias = taught or self._taught_bias
 
     def observe(self, spell: Spell, samples: Samples, steps: Steps) -> None:
         known, up, end = self._known, spell.up, spell.end
@@ -66,9 +69,9 @@ class Heading:
 
     def _with_taught(self, bias: Array, variance: float, up: Array) -> tuple[Array, float]:
         """Weighs a teacher's measurement against our own. It ages as the bias wanders."""
-        if not (taught := self.taught_bias):
+        if not (taught := self._taught_bias):
             return bias, variance
-        self.taught_bias = taught._replace(variance=taught.variance + SPELL_S / WANDER_S * USUAL_BIAS**2)
+        self._taught_bias = taught._replace(variance=taught.variance + SPELL_S / WANDER_S * USUAL_BIAS**2)
         gain, upright = variance / (variance + taught.variance), float(up @ taught.up)
         return bias + gain * (taught.bias - taught.up @ bias) * taught.up, variance * (1 - gain * upright**2)
 

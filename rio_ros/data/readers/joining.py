@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rio_ros.core.arrays import Array
+from rio_ros.core.arrays import Array, resampled
 from rio_ros.core.errors import RioError
 from rio_ros.core.samples import Samples
 
@@ -35,8 +35,7 @@ def align(base: Series, other: Series) -> tuple[Series, Array]:
     if not covered.any():
         raise RioError("The sensors were not recorded at the same time. Export them from one recording.")
     time = base.time[covered]
-    values = np.column_stack([np.interp(time, other.time, axis) for axis in other.values.T])
-    return Series(time, base.values[covered]), values
+    return Series(time, base.values[covered]), resampled(time, *other)
 
 
 def add(first: Series, second: Series) -> Series:

@@ -1,5 +1,6 @@
 """Pose files, and the tidying that every reference gets."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -60,4 +61,4 @@ def usable_rows(poses: Reference, notes: list[str]) -> tuple[Array, Array | None
 
 def tidy(poses: Reference, notes: list[str]) -> Reference:
     rows, orientation = usable_rows(poses, notes)
-    return Reference(poses.time[rows], poses.position[rows], orientation, poses.source)
+    return replace(poses[rows], orientation=orientation)

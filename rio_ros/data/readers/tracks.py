@@ -8,6 +8,7 @@ import numpy as np
 
 from rio_ros.core.arrays import Array
 from rio_ros.core.errors import RioError
+from rio_ros.core.rotations import IDENTITY
 from rio_ros.data import tracks
 from rio_ros.data.readers import poses
 from rio_ros.data.readers.bags.bag import Bag
@@ -19,8 +20,6 @@ from rio_ros.data.readers.opening import opening
 from rio_ros.data.readers.tables.table import Table
 from rio_ros.data.recording import Reference
 from rio_ros.data.tracks import Track
-
-IDENTITY = (0.0, 0.0, 0.0, 1.0)
 
 
 def read_track(path: str | Path, source: str | None = None) -> Track:

@@ -40,7 +40,7 @@ def label(steps: Steps, poses: Reference) -> Labels | None:
     """None while the two share too little time."""
     shared = slice(*steps.time.searchsorted(poses.time[[0, -1]]))
     run = steps[shared]
-    poses = rows_of(poses, poses.time >= steps.time[0] - 1)
+    poses = poses[poses.time >= steps.time[0] - 1]
     if len(run) < SHORTEST_S * STEP_RATE or len(poses.time) < FEWEST_POSES:
         return None
     match = match_reference([run], poses)
@@ -52,11 +52,6 @@ def label(steps: Steps, poses: Reference) -> Labels | None:
     velocity[shared], labelled[shared] = fit.velocity, fit.valid & agrees
     example = Example("", steps.tokens, velocity, labelled, steps.at_rest)
     return Labels(example, _gyro_bias(run, yaw.yaw) if agrees else None, agrees, match.notes)
-
-
-def rows_of(poses: Reference, kept: Array) -> Reference:
-    orientation = None if poses.orientation is None else poses.orientation[kept]
-    return Reference(poses.time[kept], poses.position[kept], orientation, poses.source)
 
 
 def _agreement(steps: Steps, fit: YawFit) -> float:

@@ -7,7 +7,6 @@ import numpy as np
 from rio_ros.core.errors import RioError
 from rio_ros.core.odometer import Odometer
 from rio_ros.data.recording import Recording
-from rio_ros.learning.teaching.labels import rows_of
 from rio_ros.learning.teaching.teacher import Teacher
 
 
@@ -17,10 +16,6 @@ def teach(odometer: Odometer, recording: Recording, until_s: float = math.inf) -
     poses = recording.reference
     if poses is None:
         raise RioError("It has no reference to learn from. Name a topic, a tf child frame or a TUM file.")
-    teacher.observe(rows_of(poses, poses.time <= first_stamp(recording) + until_s))
+    first_stamp = recording.samples.time[np.isfinite(recording.samples.time).argmax()]
+    teacher.observe(poses[poses.time <= first_stamp + until_s])
     return teacher
-
-
-def first_stamp(recording: Recording) -> float:
-    time = recording.samples.time
-    return float(time[np.isfinite(time).argmax()])

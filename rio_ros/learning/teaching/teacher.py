@@ -55,9 +55,9 @@ class Teacher:
         """The velocity's recent RMS error against the teacher, in m/s, before learning from it."""
         return self._marks.error
 
-    @property
-    def steps_wanted(self) -> int:
-        return BEAT_STEPS - self._count % BEAT_STEPS
+    def beats(self, steps: Steps) -> list[Steps]:
+        starts = range(-(self._count % BEAT_STEPS), len(steps), BEAT_STEPS)
+        return [steps[max(start, 0) : start + BEAT_STEPS] for start in starts]
 
     def remarks(self) -> list[str]:
         if not self._student.steps:

@@ -43,7 +43,7 @@ class Watch:
     def __init__(self, report: Report) -> None:
         self._report = report
         self._arrived: deque[Array] = deque(maxlen=KEPT_POSES)
-        self._waiting, self._source = np.empty((0, 8)), ""
+        self._waiting, self._source, self._published = np.empty((0, 8)), "", False
         self.failure = ""  # a key of FAILURES, until the teacher has outlasted the quarantine again
         self.restart()
 
@@ -55,7 +55,7 @@ class Watch:
         self._heard = -math.inf  # the IMU's time when poses last came, whatever their stamps
 
     def observe(self, poses: Reference) -> None:
-        self._source = poses.source or "teacher"  # one without a name would be taken to sit at the IMU
+        self._source, self._published = poses.source or "teacher", poses.published
         orientation = np.zeros((len(poses.time), 4)) if poses.orientation is None else poses.orientation
         self._arrived.append(np.column_stack([poses.time, poses.position, orientation]))
 
@@ -85,7 +85,7 @@ class Watch:
             return None
         poses = np.array(self._poses)
         poses = poses[poses[:, TIME] <= poses[-1, TIME] - QUARANTINE_S]
-        trusted = Reference(poses[:, TIME], poses[:, POSITION], poses[:, ORIENTATION], self._source)
+        trusted = Reference(poses[:, TIME], poses[:, POSITION], poses[:, ORIENTATION], self._source, self._published)
         return trusted if len(poses) else None
 
     def _take(self, pose: list[float]) -> None:

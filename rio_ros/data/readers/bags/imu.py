@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rio_ros.core.errors import RioError
-from rio_ros.core.samples import Samples
+from rio_ros.core.samples import CHUNK_SAMPLES, Samples
 from rio_ros.data.readers import limits
 from rio_ros.data.readers.bags.bag import Bag
 from rio_ros.data.readers.bags.imu_messages import ACCEL_FLAG, GYRO_FLAG, IMU, ORIENTATION_FLAG, decode, to_samples
 from rio_ros.data.readers.bags.storage import Topic
 from rio_ros.data.readers.joining import Series, join
-from rio_ros.data.readers.source import CHUNK_SAMPLES, in_memory
 
 PREVIEW_SAMPLES = 400
 
@@ -120,8 +119,8 @@ def _joined(bag: Bag, gyro_topic: Topic, accel_topic: Topic) -> tuple[Iterable[S
     limits.check_rows("The bag", gyro_topic.messages + accel_topic.messages)
     gyro, accel = (Samples.join(list(chunks(bag, topic))) for topic in (gyro_topic, accel_topic))
     bag.notes.append(f"Joined the gyro on {gyro_topic.name} and the accelerometer on {accel_topic.name} by time.")
-    source = in_memory(join(Series(gyro.time, gyro.gyro), Series(accel.time, accel.accel)))
-    return source.chunks, source.length
+    samples = join(Series(gyro.time, gyro.gyro), Series(accel.time, accel.accel))
+    return samples.chunks(), len(samples)
 
 
 def _carries_imu(bag: Bag, topic: Topic) -> bool:

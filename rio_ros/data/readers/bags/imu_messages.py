@@ -3,6 +3,7 @@
 import numpy as np
 
 from rio_ros.core.arrays import Array
+from rio_ros.core.rotations import IDENTITY
 from rio_ros.core.samples import Samples
 from rio_ros.data.readers.bags.storage import Message
 
@@ -28,7 +29,7 @@ def to_values(samples: Samples) -> Array:
     values[:, GYRO], values[:, ACCEL] = samples.gyro, samples.accel
     values[:, ORIENTATION] = np.nan if samples.orientation is None else samples.orientation
     missing = np.isnan(values[:, ORIENTATION]).any(axis=1)
-    values[missing, ORIENTATION], values[missing, ORIENTATION_FLAG] = (0, 0, 0, 1), -1
+    values[missing, ORIENTATION], values[missing, ORIENTATION_FLAG] = IDENTITY, -1
     if samples.disowned is not None:
         values[samples.disowned, GYRO_FLAG] = values[samples.disowned, ACCEL_FLAG] = -1
     return values

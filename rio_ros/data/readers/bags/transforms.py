@@ -6,7 +6,7 @@ from collections import defaultdict
 import numpy as np
 from scipy.spatial.transform import Rotation, Slerp
 
-from rio_ros.core.arrays import Array
+from rio_ros.core.arrays import Array, resampled
 from rio_ros.core.errors import RioError
 from rio_ros.data.readers.bags.bag import Bag
 from rio_ros.data.readers.bags.poses import pose_row
@@ -61,7 +61,7 @@ class TransformTree:
         for link in links:
             shift, turn = link[0, 1:4], Rotation.from_quat(link[0, 4:])
             if len(link) > 1:
-                shift = np.column_stack([np.interp(time, link[:, 0], axis) for axis in link[:, 1:4].T])
+                shift = resampled(time, link[:, 0], link[:, 1:4])
                 turn = Slerp(link[:, 0], Rotation.from_quat(link[:, 4:]))(time)
             position, rotation = shift + turn.apply(position), turn * rotation
         return Reference(time, position, rotation.as_quat(), frame)

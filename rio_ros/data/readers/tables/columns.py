@@ -1,15 +1,13 @@
 """What a column's name says it holds, and in which unit."""
 
-import math
 import re
 import unicodedata
 from collections.abc import Iterator
 from itertools import accumulate, zip_longest
 from typing import NamedTuple
 
-from rio_ros.core.arrays import GRAVITY
+from rio_ros.core.arrays import DEGREE, GRAVITY
 
-DEGREE = math.pi / 180
 # Names and units are matched without case, spaces and punctuation, so "Acc_X [m/s^2]" is "accxms2".
 ACCEL_UNITS = {
     **dict.fromkeys(("ms2", "mps2", "mss", "msec2", "mpss"), 1.0),
