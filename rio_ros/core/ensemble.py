@@ -9,7 +9,7 @@ from rio_ros.core.arrays import Array
 from rio_ros.core.backbones.base import LOG_SIGMA, STRANGENESS, VELOCITY, Backbone, Memory
 from rio_ros.core.tape import Tape
 
-STEPS_PER_PASS = 256  # keeps the activations in cache, and memory flat
+STEPS_PER_PASS = 820  # keeps the activations in cache, and memory flat
 
 
 class Belief(NamedTuple):
@@ -54,7 +54,8 @@ class Ensemble:
 
     def _run(self, tokens: Array) -> torch.Tensor:
         shared = torch.from_numpy(tokens[None, :, None]).expand(self.network.members, -1, -1, -1, -1)
-        outputs = [self.network(part, self._memory, part.shape[1]) for part in shared.split(STEPS_PER_PASS, 1)]
+        with torch.autocast("cpu", enabled=False):  # a caller's would make the track depend on the chunks
+            outputs = [self.network(part, self._memory, part.shape[1]) for part in shared.split(STEPS_PER_PASS, 1)]
         return torch.cat(outputs, 1)[:, :, 0]
 
 

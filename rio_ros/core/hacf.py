@@ -15,6 +15,7 @@ from rio_ros.core.samples import Segment
 INTEGRAL_MEMORIES_S = (1.0, 3.0, 9.0)
 GRAVITY_MEMORY_S = 20.0
 GRAVITY_PRIOR_S = 0.3  # standard gravity counts as much as this many seconds of readings
+STEP_MEAN = np.full(SAMPLES_PER_STEP, 1 / SAMPLES_PER_STEP)
 
 
 @dataclass(frozen=True)
@@ -74,35 +75,36 @@ class Aligner:
         time, readings = self.resampler.push(segment.samples)
         if not len(time):
             return None
-        body = readings.reshape(-1, 2, 3)  # (N, gyro or accel, xyz)
-        attitude = self._attitude.push(body[:, 0], body[:, 1])
-        body[:, 0] -= attitude.bias
-        body_axes = to_matrix(attitude.orientation).transpose(0, 2, 1)
-        level = (body @ body_axes).reshape(len(time), SAMPLES_PER_STEP, 2, 3)
+        readings = readings.reshape(-1, 2, 3)  # (N, gyro or accel, xyz)
+        attitude = self._attitude.push(readings[:, 0], readings[:, 1])
+        body, to_level = readings.transpose(1, 2, 0).copy(), to_matrix(attitude.orientation)
+        body[0] -= attitude.bias.T
+        level = np.einsum("nij,sjn->sin", to_level, body).reshape(2, 3, -1, SAMPLES_PER_STEP)
         last = slice(SAMPLES_PER_STEP - 1, None, SAMPLES_PER_STEP)
         return Steps(
             time=time,
-            tokens=self._tokens(level, body_axes[last]),
+            tokens=self._tokens(level, to_level[last].transpose(0, 2, 1)),
             orientation=attitude.orientation[last],
-            angular_velocity=readings[:, :, :3].sum(axis=1) / SAMPLES_PER_STEP,
+            angular_velocity=(body[0].reshape(3, -1, SAMPLES_PER_STEP) @ STEP_MEAN).T,
             gyro_bias=attitude.bias[last],
             at_rest=attitude.at_rest[last],
         )
 
     def _tokens(self, level: Array, body_axes: Array) -> Array:
-        mean = level.sum(axis=1) / SAMPLES_PER_STEP
-        turn_rate, accel = mean[:, 0, 2], mean[:, 1]
-        upward = np.ones((len(level), 2))
+        """`level` is (gyro or accel, xyz, T, samples), and `body_axes` (T, axis, xyz)."""
+        mean = level @ STEP_MEAN
+        turn_rate, accel = mean[0, 2], mean[1].T
+        upward = np.ones((len(accel), 2))
         upward[:, 0] = accel[:, 2]
         sums = self._upward_sums(upward)
         gravity = sums[:, 0] / sums[:, 1]
         accel[:, 2] -= gravity
-        level[:, :, 1, 2] -= gravity[:, None]
+        level[1, 2] -= gravity[:, None]
         heading = self._heading + STEP_S * turn_rate.cumsum()
         self._heading = heading[-1]
 
-        tokens = np.zeros((len(level), rows.ROWS, 3), np.float32)
-        tokens[:, rows.GYRO], tokens[:, rows.ACCEL] = level[:, :, 0], level[:, :, 1]
+        tokens = np.zeros((len(accel), rows.ROWS, 3), np.float32)
+        tokens[:, rows.GYRO], tokens[:, rows.ACCEL] = level.transpose(0, 2, 3, 1)
         for row, integral in enumerate(self._integrals, rows.INTEGRALS.start):
             tokens[:, row] = integral(accel)
         tokens[:, rows.HEADING, 0], tokens[:, rows.HEADING, 1] = np.cos(heading), np.sin(heading)

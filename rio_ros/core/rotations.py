@@ -10,23 +10,23 @@ IDENTITY = (0.0, 0.0, 0.0, 1.0)
 
 
 def _matrix_terms() -> Array:
-    """(16, 9): a rotation matrix is linear in the products of its quaternion's components."""
+    """(9, 16): a rotation matrix is linear in the products of its quaternion's components."""
     terms = np.zeros((4, 4, 3, 3))
     terms[3, 3] = np.eye(3)
     for i, axis in enumerate(np.eye(3)):
         terms[i, i] -= np.eye(3)
         terms[i, :3, i] += 2 * np.eye(3)
         terms[i, 3] = 2 * np.cross(axis, np.eye(3)).T
-    return terms.reshape(16, 9)
+    return terms.reshape(16, 9).T
 
 
 _MATRIX_TERMS = _matrix_terms()
 
 
 def to_matrix(quaternion: Array) -> Array:
-    """(N, 4) unit quaternions to (N, 3, 3)."""
-    components = quaternion.T.copy()  # so that the products run along N
-    return ((components[:, None] * components).reshape(16, -1).T @ _MATRIX_TERMS).reshape(-1, 3, 3)
+    """(N, 4) unit quaternions to (N, 3, 3). N runs fastest in memory, where NumPy vectorises."""
+    components = quaternion.T.copy()
+    return (_MATRIX_TERMS @ (components[:, None] * components).reshape(16, -1)).T.reshape(-1, 3, 3)
 
 
 def planar(vectors: Array) -> Array:

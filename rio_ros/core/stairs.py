@@ -21,6 +21,7 @@ HOPELESS_NOISE = 0.05  # m/s; a baseline this rough makes flights of its own
 CHARACTER_MEMORY_S = 12.0  # over which those two are judged
 
 _ALL, _ON_FLIGHT = np.arange(len(CLIMBS)), CLIMBS != 0
+_ROW_STARTS = _ALL * len(_ALL)
 _LOW, _HIGH = np.minimum.outer(CLIMBS, CLIMBS), np.maximum.outer(CLIMBS, CLIMBS)
 _COSTS = np.full(_LOW.shape, RULED_OUT)  # (to, from)
 _COSTS[LEVEL, ~_ON_FLIGHT], _COSTS[_ON_FLIGHT, _ON_FLIGHT] = 0, FLIGHT_COST
@@ -45,7 +46,9 @@ class Stairs:
         possible = spell.on_foot and self._rhythm > HUMAN_RHYTHM and self._roughness < HOPELESS_NOISE
         lift = np.concatenate([self._lift, spell.lift])
         self._lift = lift[SPELL_STEPS:]
-        for change in np.convolve(lift, _KERNEL, "valid")[:: len(_SECOND)].tolist():
+        for change in [
+            float(lift[start : start + len(_KERNEL)] @ _KERNEL) for start in range(0, SPELL_STEPS, STEP_RATE)
+        ]:
             # The running estimate of gravity has swallowed a part of any lasting climb.
             swallowed = (self._velocity + change / 2) / GRAVITY_MEMORY_S
             self._velocity += change
@@ -57,23 +60,25 @@ class Stairs:
         # The second in which a flight begins or ends may read anything between the two climbs.
         misfits = seeming - np.minimum(np.maximum(seeming, _LOW), _HIGH)
         costs = self._costs + _COSTS + TAILS * np.log1p((misfits / (NOISE_FLOOR + NOISE_SHARE * self._noise)) ** 2)
-        costs[LEVEL, ENDING] += RULED_OUT * (abs(misfits[LEVEL, ENDING]) > RETURN_WITHIN)
+        if abs(misfits[LEVEL, ENDING]) > RETURN_WITHIN:
+            costs[LEVEL, ENDING] += RULED_OUT
         before = costs.argmin(axis=1)
-        costs, misfit, seeming = costs[_ALL, before], misfits[_ALL, before], seeming[before]
+        chosen = _ROW_STARTS + before
+        costs, misfit, seeming = costs.take(chosen), misfits.take(chosen), seeming.take(before)
         self._paths = self._paths.take(before, axis=1)
         above_baseline, drift, flight_s, rise, missed, height = self._paths  # m/s, m/s², s, m, m, m
         above_baseline[:] = seeming - OFFSET_GAIN * misfit
         drift += DRIFT_GAIN * misfit
         flight_s += 1
-        rise += seeming - misfit
-        missed += seeming - misfit - shown
+        rise += (climb := seeming - misfit)
+        missed += climb - shown
         if abs(rise[ENDING]) > LEAST_RISE:
             height[ENDING] += missed[ENDING]
         flight_s[: ENDING + 1] = rise[: ENDING + 1] = missed[: ENDING + 1] = 0
-        costs[flight_s > LONGEST_FLIGHT_S * possible] += RULED_OUT
+        np.add(costs, RULED_OUT, costs, where=flight_s > LONGEST_FLIGHT_S * possible)
         best = costs.argmin()
         self._costs = costs - costs[best]
-        noise = min(abs(misfit[best]), LARGEST_NOISE)
+        noise = min(abs(float(misfit[best])), LARGEST_NOISE)
         self._noise += (noise - self._noise) / NOISE_MEMORY_S
         self._roughness += (noise - self._roughness) / CHARACTER_MEMORY_S
         if best == LEVEL:

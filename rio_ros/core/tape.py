@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import expit, ndtr
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
@@ -28,6 +28,14 @@ def _gelu(values: Array, out: Array) -> None:
     np.multiply(ndtr(values, out), values, out)
 
 
+def _mean(values: Array, axes: tuple[int, ...], keepdim: bool, out: Array) -> None:
+    np.multiply(np.add.reduce(values, axes, None, out, keepdim), out.size / values.size, out)
+
+
+def _rsqrt(values: Array, out: Array) -> None:
+    np.reciprocal(np.sqrt(values, out), out)
+
+
 # By torch's name for them, and with its arguments.
 IN_NUMPY: dict[str, Callable[..., object]] = {
     "add": np.add,
@@ -37,10 +45,14 @@ IN_NUMPY: dict[str, Callable[..., object]] = {
     "cat": np.concatenate,
     "gelu": _gelu,
     "matmul": np.matmul,
+    "mean": _mean,
     "mul": np.multiply,
+    "rsqrt": _rsqrt,
+    "sigmoid": expit,
+    "sub": np.subtract,
     "sum": np.add.reduce,
-    "tanh": np.tanh,
 }
+ARGUMENTS = {"mean": 3, "sum": 2}  # with any other count, these are left to torch
 
 
 class Tape(TorchFunctionMode):
@@ -66,7 +78,7 @@ class Tape(TorchFunctionMode):
             self._calls.append(again)
         elif not isinstance(result, Tensor) or _is_view(result, args[0]):
             pass
-        elif name in IN_NUMPY and not kwargs and (name != "sum" or len(args) == 2):
+        elif name in IN_NUMPY and not kwargs and len(args) == ARGUMENTS.get(name, len(args)):
             self._calls.append(partial(IN_NUMPY[name], *_as_numpy(args), out=result.numpy()))
         else:
             self._calls.append(lambda: result.copy_(again()))

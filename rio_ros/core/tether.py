@@ -1,5 +1,7 @@
 """Bounds the height that a network adds up, if it has only seen level ground and so knows no lasting climb."""
 
+import math
+
 from rio_ros.core.arrays import STEP_S, Array
 
 SLACK_M = 0.5  # lifting the device or crouching shows in full up to here
@@ -12,9 +14,13 @@ class Tether:
 
     def restrain(self, climbs: Array, held: Array) -> list[float]:
         """Vertical velocities (T,) in m/s, less what draws the height back within the slack."""
-        restrained = []
+        restrained, height = [], self._height
         for climb, still in zip(climbs.tolist(), held.tolist(), strict=True):
-            excess = self._height - max(-SLACK_M, min(self._height, SLACK_M))
-            restrained.append(0.0 if still else climb - excess / RETURN_S)
-            self._height += STEP_S * restrained[-1]
+            if still:
+                climb = 0.0
+            elif abs(height) > SLACK_M:
+                climb -= (height - math.copysign(SLACK_M, height)) / RETURN_S
+            restrained.append(climb)
+            height += STEP_S * climb
+        self._height = height
         return restrained

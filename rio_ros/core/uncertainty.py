@@ -42,21 +42,21 @@ class Uncertainty:
         variance = scale[:, None] * (belief.variance.take((0, 0, 1), axis=1) + base) + STILL_VARIANCE
         held = at_rest & calibration.holds_still
         strange = np.maximum(belief.strangeness, belief.spread > calibration.familiar_spread)
-        unfamiliar, floor = self._follow(strange.tolist(), variance[:, 0].tolist(), held.tolist())
+        floor = self._floors(strange.tolist(), variance[:, 0].tolist(), held.tolist())
         speed = np.sqrt(np.square(belief.velocity).sum(axis=1))
         velocity = belief.velocity * (~held * calibration.top_speed / np.maximum(speed, calibration.top_speed))[:, None]
         if calibration.stays_level:
             velocity[:, 2] = self._tether.restrain(velocity[:, 2], held)
         variance[held & (belief.strangeness < 0.5)] = STILL_VARIANCE  # a strange hum may be a cruising car
         variance[:, :2] = np.maximum(variance[:, :2], floor[:, None])
-        return Estimates(velocity, variance, belief.spread, unfamiliar, held)
+        return Estimates(velocity, variance, belief.spread, floor > 0, held)
 
-    def _follow(self, strangeness: list[float], variances: list[float], held: list[bool]) -> tuple[Array, Array]:
-        """Whether each step is unfamiliar, and the least variance that it may claim.
+    def _floors(self, strangeness: list[float], variances: list[float], held: list[bool]) -> Array:
+        """The least variance that each step may claim, which is zero while the motion is familiar.
 
-        A quiet IMU changes neither: an unfamiliar vehicle may be parked or cruising.
+        A quiet IMU changes nothing: an unfamiliar vehicle may be parked or cruising.
         """
-        lost, floors, share = [], [], STEP_S / MEMORY_S
+        floors, share = [], STEP_S / MEMORY_S
         for strange, variance, still in zip(strangeness, variances, held, strict=True):
             if not still:
                 self._strangeness += share * (strange - self._strangeness)
@@ -64,6 +64,5 @@ class Uncertainty:
                 was_lost, self._lost = self._lost, self._strangeness > (FOUND_BELOW if self._lost else LOST_ABOVE)
                 if self._lost and not was_lost:
                     self._report.say("unfamiliar", UNFAMILIAR, warning=True)
-            lost.append(self._lost)
-            floors.append(max(self._lately, LOST_VARIANCE) * self._lost)
-        return np.array(lost), np.array(floors)
+            floors.append(max(self._lately, LOST_VARIANCE) if self._lost else 0.0)
+        return np.array(floors)

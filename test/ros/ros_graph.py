@@ -177,7 +177,7 @@ class Rio:
         before = len(self.odometry)
         # A caller may wait for only some of the states, so a state never vouches for more than a step's samples.
         per_state = len(samples) / max(1, answers)
-        if (period := np.median(np.diff(samples.time))) > 0:
+        if len(samples) > 1 and (period := np.median(np.diff(samples.time))) > 0:
             per_state = min(per_state, STEP_S / period)
 
         def may_send(index, since):

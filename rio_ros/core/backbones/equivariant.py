@@ -28,7 +28,7 @@ def with_quarter_turns(vectors: Tensor) -> Tensor:
 
 
 def normalised(values: Tensor, axes: tuple[int, ...], floor: float) -> Tensor:
-    return values * ((values * values).mean(axes, keepdim=True) + floor).rsqrt()
+    return values * ((values * values).mean(axes, True) + floor).rsqrt()
 
 
 def pooling() -> Tensor:
@@ -50,11 +50,12 @@ class Block(nn.Module):
     def forward(self, scalars: Tensor, vectors: Tensor, memory: Memory) -> tuple[Tensor, Tensor]:
         taps = memory.taps((self, "vectors"), normalised(vectors, (1, 2), 0.1), self.dilation, STEPS)
         left, right, offer = self.convolve_vectors(torch.cat(taps, 1)).chunk(3, 1)
-        centred = scalars - scalars.mean(1, keepdim=True)
+        centred = scalars - scalars.mean(1, True)
         taps = memory.taps((self, "scalars"), normalised(centred, (1,), 1e-5), self.dilation, STEPS)
         hidden = gelu(self.convolve_scalars(torch.cat((*taps, (left * right).sum(2)), 1)))
         change, gates = self.mix(hidden).split_with_sizes(self.sizes, 1)
-        return scalars + change, torch.addcmul(vectors, offer, gates.tanh().unsqueeze(2))
+        gates = 2 * (2 * gates).sigmoid() - 1  # tanh, which MKL takes ten times as long over on AMD processors
+        return scalars + change, torch.addcmul(vectors, offer, gates.unsqueeze(2))
 
 
 class Network(Backbone):

@@ -14,7 +14,7 @@ from rio_ros.core.spells import SPELL_S, Spell
 
 CANDIDATES = 512
 FARTHEST = 12.0  # standard deviations
-KERNEL = np.array([1.1, 1.0, 0.8])  # weights of the 4th, 8th and 12th harmonics: a peak about 4° wide
+KERNEL = {4: 1.1, 8: 1.0, 12: 0.8}  # the weight of each harmonic: a peak about 4° wide
 MEMORY_S = 150.0  # of walking: how long a direction is remembered
 RECENT_S = 12.0  # and how long until it counts, or any gentle curve would vouch for itself
 BLANK_S = 10.0  # the histogram starts as so much walking in all directions
@@ -32,12 +32,14 @@ def _candidates() -> tuple[Array, Array]:
     height, turn = 2 * (index * 0.7548776662 % 1) - 1, math.tau * index * 0.5698402910  # the R2 sequence
     ring, length = np.sqrt(1 - height**2), FARTHEST * (index / len(index)) ** 2
     half = length[:, None] * np.stack([ring * np.cos(turn), ring * np.sin(turn), height], axis=1)
-    return np.concatenate([half, -half]), np.tile(length, 2)
+    return np.asfortranarray(np.concatenate([half, -half])), np.tile(length, 2)
 
 
 _BIASES, _LENGTHS = _candidates()
 _EVEN_PRIOR, _TENTH_POWERS = 1.5 * np.log(_LENGTHS), _LENGTHS**10
-_KEEP = 1 - SPELL_S / np.array([MEMORY_S, RECENT_S])[:, None, None]
+_KEEP = 1 - SPELL_S / np.array([MEMORY_S, RECENT_S], np.float32)[:, None, None]
+_HARMONICS = np.array(list(KERNEL), np.float32)[:, None]
+_WEIGHTS = np.array([*KERNEL.values()] * 2, np.float32)  # of the cosines, then of the sines
 
 
 class Directions:
@@ -49,7 +51,7 @@ class Directions:
 
     def forget_directions(self) -> None:
         self._exposure = np.zeros(3)
-        self._histograms = np.zeros((2, len(KERNEL), CANDIDATES), complex)  # all that is remembered; its recent part
+        self._histograms = np.zeros((2, len(_WEIGHTS), CANDIDATES), np.float32)  # all remembered; the recent part
         self._walked_s, self._turn_rate, self._previous = 0.0, 0.0, 0j
 
     def observe(self, spell: Spell, yaw: float, exposure: Array, reach: float) -> None:
@@ -64,11 +66,10 @@ class Directions:
         weight = SPELL_S * straightness * _bell(self._turn_rate / (CURVE * reach))
 
         course = cmath.phase(spell.velocity) + yaw - _BIASES @ (self._exposure - exposure / 2)
-        fourth = np.exp(4j * course)
-        eighth = fourth * fourth
-        terms = np.array([fourth, eighth, fourth * eighth])
-        settled = self._histograms[0] - self._histograms[1]
-        density = 1 + KERNEL / (self._walked_s + BLANK_S) @ (terms * settled.conj()).real
+        # In single precision, where sines are ten times cheaper.
+        angles = _HARMONICS * course.astype(np.float32)
+        terms = np.concatenate([np.cos(angles), np.sin(angles)])
+        density = _WEIGHTS @ (terms * (self._histograms[0] - self._histograms[1])) / (self._walked_s + BLANK_S) + 1
         self._evidence *= 1 - SPELL_S / EVIDENCE_S
         self._evidence += TRUST * weight * np.log(np.maximum(density, 0) + STRAY)
 
