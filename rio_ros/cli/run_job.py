@@ -12,7 +12,7 @@ from rio_ros.cli.run_aids import Aids
 from rio_ros.core.arrays import Array
 from rio_ros.core.errors import RioError
 from rio_ros.core.settings import Settings
-from rio_ros.data.atomic import staged
+from rio_ros.data.atomic import check_writable, staged
 from rio_ros.data.readers import input_name, stream_recording
 from rio_ros.data.readers.opening import InputError
 from rio_ros.data.tracks import write_track
@@ -112,6 +112,7 @@ def check_outputs(job: Job, inputs: list[Path]) -> None:
         from rio_ros.data.model_files import check_destination
 
         check_destination(job.save_adapted)
+        check_writable(job.save_adapted)
 
     named: dict[str, Path] = {}
     for path in inputs:

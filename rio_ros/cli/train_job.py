@@ -14,7 +14,7 @@ from rio_ros.core import backbones
 from rio_ros.core.checking.settings import InputSettings
 from rio_ros.core.errors import RioError
 from rio_ros.core.model import Model
-from rio_ros.data.atomic import staged
+from rio_ros.data.atomic import check_writable, staged
 from rio_ros.data.model_files import check_destination, load_model, save_model
 from rio_ros.data.readers import read_recording
 from rio_ros.data.readers.opening import InputError
@@ -33,6 +33,8 @@ NO_LABELS = "Data with no usable reference teaches only through the joint loss, 
 def run_training(args: argparse.Namespace) -> None:
     recipe, leads = settings_from(args, Recipe), Cluster().leads
     check_destination(args.out)
+    if leads:
+        check_writable(args.out)
     start = load_model(args.start) if args.start else None
     training, validation = _read_all(args, quiet=not leads)
 

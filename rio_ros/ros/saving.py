@@ -8,6 +8,7 @@ from std_srvs.srv import Trigger
 from rio_ros.core.errors import RioError
 from rio_ros.core.model import Model
 from rio_ros.core.odometer import Odometer
+from rio_ros.data.atomic import check_writable
 from rio_ros.data.model_files import check_destination, load_model, save_model
 from rio_ros.ros.settings import NodeSettings
 
@@ -16,6 +17,8 @@ def starting_model(settings: NodeSettings) -> Model:
     if settings.saved_model:
         path = Path(settings.saved_model).expanduser()
         check_destination(path)
+        if settings.save_on_shutdown:
+            check_writable(path)
         if path.exists():
             return load_model(path)
     return load_model(settings.model)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from scipy.spatial.transform import Rotation
 
 import rio_ros
@@ -91,3 +92,9 @@ def test_a_level_model_keeps_a_lift_but_not_a_lasting_climb():
     lift = np.where(np.arange(12000) < 20, 0.4, 0.0)
     assert np.sum(Tether().restrain(lift, held)) / 20 == pytest.approx(0.4)
     assert np.sum(Tether().restrain(np.full(12000, 0.03), held)) / 20 == pytest.approx(0.8, abs=0.01)
+
+
+def test_a_callers_autocast_changes_nothing(model, walk):
+    with torch.autocast("cpu", torch.bfloat16):
+        within = replay(Odometer(model), walk[:2000])
+    assert np.array_equal(within["position"], replay(Odometer(model), walk[:2000])["position"])

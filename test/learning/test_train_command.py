@@ -49,6 +49,13 @@ def test_a_useless_result_says_so(bag, tmp_path, capsys):
     assert load_model(tmp_path / "m.safetensors").history["recipe"]["steps"] < 20
 
 
+@pytest.mark.parametrize("command", [["train", "--out"], ["run", "--out", "tracks", "--save-adapted"]])
+def test_a_model_that_could_not_be_saved_is_refused_before_any_input_is_read(command, tmp_path, capsys):
+    (tmp_path / "file").touch()
+    assert main([*command, str(tmp_path / "file/models/m.safetensors"), str(tmp_path / "absent.npz")]) == 1
+    assert "cannot be written" in capsys.readouterr().err
+
+
 def test_a_killed_training_resumes_and_spares_the_old_model(bag, tmp_path, monkeypatch, capsys):
     command = ["train", bag, *TINY, "--steps", "12", "--out"]
     main([*command, str(tmp_path / "whole.safetensors")])
