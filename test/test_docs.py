@@ -1,69 +1,48 @@
 """The commands and the Python that the manual shows, run as written on stand-ins for the files that it names."""
 
+import importlib
 import re
-import shlex
-from pathlib import Path
+from importlib.util import find_spec
 
 import pytest
+from manual import PAGES, RIO, ROOT, blocks, commands, is_live
+from stand_ins import provide
 
-from rio_ros.cli.main import build_parser, main
+from rio_ros.cli.main import main
 from rio_ros.core.simulation import simulate_walk
-from rio_ros.data.bag_writer import write_bag
-from rio_ros.data.recording import Reference
-
-ROOT = Path(__file__).parent.parent
-PAGES = [
-    ROOT / "README.md",
-    ROOT / "CONTRIBUTING.md",
-    *sorted(ROOT.glob("docs/*.md")),
-    *sorted(ROOT.glob("models/*.md")),
-]
-BAGS = ("walk.mcap", "walk.bag", "my_bag", "robot_bag", "drive", "second_drive")
-# These name a live topic, a dataset or another program's output. Their syntax is checked, and other tests run the like.
-NO_STAND_IN = re.compile(
-    r"/imu/data|/mocap/pose|/lidar/odom|ronin|corpus|CORPUS|recorded_bag|vio\.tum|walk\.zip|mine\."
-)
 
 
-def blocks(page, language):
-    return re.findall(rf"^ *```{language}\n(.*?)^ *```", page.read_text(), re.DOTALL | re.MULTILINE)
+@pytest.mark.parametrize("page", [page for page in PAGES if any(commands(RIO, [page]))], ids=lambda page: page.name)
+def test_the_commands_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for arguments in commands(RIO, [page]):
+        if not is_live(arguments):  # those run among the node's tests
+            provide(tmp_path, arguments)
+            assert main(arguments + ["--steps", "2"] * (arguments[0] == "train")) == 0, arguments
 
 
-def rio_commands(page):
-    lines = (line for block in blocks(page, "sh") for line in block.replace("\\\n", " ").splitlines())
-    found = (
-        re.match(r" *(?:scripts/rio|ros2 run rio_ros rio|rio|torchrun .* -m rio_ros) (.*)", line) for line in lines
-    )
-    return [match[1] for match in found if match]
-
-
-@pytest.fixture(scope="module")
-def stand_ins(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("manual")
-    samples, position, orientation = simulate_walk(45, rate=50)
-    for name in BAGS:
-        write_bag(folder / name, samples, Reference(samples.time, position, orientation))
-    return folder
-
-
-@pytest.mark.parametrize("page", [page for page in PAGES if rio_commands(page)], ids=lambda page: page.name)
-def test_the_commands_run(page, stand_ins, monkeypatch):
-    monkeypatch.chdir(stand_ins)
-    for command in rio_commands(page):
-        arguments = shlex.split(command, comments=True)
-        build_parser().parse_args(arguments)
-        if not NO_STAND_IN.search(command):
-            assert main(arguments + ["--steps", "2"] * (arguments[0] == "train")) == 0, command
-
-
-def test_the_python_example_runs(stand_ins, monkeypatch):
-    monkeypatch.chdir(stand_ins)
+def test_the_python_examples_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    provide(tmp_path, ["walk.mcap"])
     names = {}
     exec(blocks(ROOT / "docs/architecture.md", "python")[0], names)
     assert len(names["states"]) == pytest.approx(45 * 20, abs=2)
 
+    names["odometer"].reset()
+    names |= {"time": 0, "x": 5, "y": 6, "z": 7, "covariance": [[1, 0, 0], [0, 1, 0], [0, 0, 1]]}
+    exec(blocks(ROOT / "docs/pose.md", "python")[0], names)
+    assert names["in_map"]["position"][0] == pytest.approx([5, 6, 7], abs=0.1)
 
-def test_the_example_backbone_is_one_new_file(stand_ins, monkeypatch, tmp_path):
+
+def test_the_benchmarks_that_it_names_can_be_imported():
+    names = {name for page in PAGES for name in re.findall(r"python -m benchmarks\.(\w+)", page.read_text())}
+    assert "paper" in names
+    for name in names:
+        if find_spec("rclpy") or not name.startswith("node"):
+            assert importlib.import_module(f"benchmarks.{name}").main
+
+
+def test_the_example_backbone_is_one_new_file(monkeypatch, tmp_path):
     from rio_ros.core import backbones
     from rio_ros.core.model import Model
     from rio_ros.core.odometer import Odometer, replay

@@ -1,18 +1,21 @@
-"""`rio doctor` on a live topic."""
+"""`rio doctor` on a live topic, as the manual shows it."""
 
 import time
 
+import manual
 import pytest
 
 from rio_ros.core.arrays import GRAVITY
 from rio_ros.core.samples import Samples
+
+(LIVE,) = filter(manual.is_live, manual.commands(manual.RIO))
 
 
 @pytest.fixture
 def publisher(graph):
     from sensor_msgs.msg import Imu
 
-    publisher = graph.node.create_publisher(Imu, "/doctored/imu", 1000)
+    publisher = graph.node.create_publisher(Imu, LIVE[1], 1000)
     yield publisher
     graph.node.destroy_publisher(publisher)
 
@@ -22,7 +25,7 @@ def test_a_live_topic_is_examined(graph, publisher, walk):
 
     from rio_ros.ros.messages import encode_imu
 
-    doctor = graph.spawn("doctor", "/doctored/imu", "--seconds", "3", python=("-m", "rio_ros"))
+    doctor = graph.spawn(*LIVE, python=("-m", "rio_ros"))
     deadline = time.monotonic() + TIMEOUT_S
     while not publisher.get_subscription_count():
         assert doctor.popen.poll() is None, doctor.output

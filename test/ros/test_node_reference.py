@@ -4,6 +4,7 @@ import ast
 from dataclasses import fields
 from pathlib import Path
 
+import manual
 import pytest
 import yaml
 
@@ -35,6 +36,13 @@ def test_the_manual_describes_every_parameter_and_launch_argument():
     assert reference.with_tables(MANUAL) == MANUAL, REMEDY
     declared = [each.name for each in (*reference.NODE_FIELDS, *fields(ReplaySettings))]
     assert [name for name in (*declared, *launch_arguments("rio.launch.py")) if f"| `{name}` |" not in MANUAL] == []
+
+
+@pytest.mark.parametrize("command", list(manual.commands("ros2 launch rio_ros")), ids=" ".join)
+def test_the_manual_launches_with_arguments_that_exist(command):
+    file, *given = command
+    known = launch_arguments("rio.launch.py") | launch_arguments(file)
+    assert {argument.partition(":=")[0] for argument in given} <= set(known)
 
 
 def test_the_replay_launch_file_offers_the_players_settings():
