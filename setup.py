@@ -44,7 +44,7 @@ setup(
     ],
     install_requires=[
         "backports.zstd; python_version < '3.14'",
-        "h5py>=3.6",
+        "h5py>=3.6; python_version < '3.15'",  # no wheel there yet, and only RoNIN's files need it
         "jinja2>=3.0",
         "lz4>=3.1",
         "matplotlib>=3.5",

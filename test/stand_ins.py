@@ -6,8 +6,8 @@ import zipfile
 from itertools import pairwise
 from unittest.mock import patch
 
-import h5py
 import numpy as np
+import pytest
 from rosbags.rosbag2 import Writer
 from rosbags.typesys import Stores, get_typestore
 
@@ -69,6 +69,7 @@ def _odometry_bag(path):
 
 
 def _ronin(path):
+    h5py = pytest.importorskip("h5py")
     (path / "a000_1").mkdir(parents=True)
     (path / "list_test_unseen.txt").write_text("a000_1\n")
     info = {"imu_init_gyro_bias": [0, 0, 0], "imu_acce_bias": [0, 0, 0], "imu_acce_scale": [1, 1, 1]}

@@ -38,7 +38,7 @@ def test_the_benchmarks_that_it_names_can_be_imported():
     names = {name for page in PAGES for name in re.findall(r"python -m benchmarks\.(\w+)", page.read_text())}
     assert "paper" in names
     for name in names:
-        if find_spec("rclpy") or not name.startswith("node"):
+        if find_spec({"node": "rclpy", "node_endurance": "rclpy", "reading": "h5py"}.get(name, "rio_ros")):
             assert importlib.import_module(f"benchmarks.{name}").main
 
 

@@ -1,6 +1,6 @@
 import json
+import sys
 
-import h5py
 import numpy as np
 import pytest
 from made_bags import assert_same, random_samples
@@ -76,7 +76,15 @@ def test_tlios_frame_is_found_from_the_data(tmp_path, in_world, tilt):
     np.testing.assert_allclose(recording.reference.position, position)
 
 
+def test_ronin_without_h5py_names_the_remedy(tmp_path, monkeypatch):
+    (tmp_path / "data.hdf5").write_bytes(b"\x89HDF\r\n\x1a\n")
+    monkeypatch.setitem(sys.modules, "h5py", None)
+    with pytest.raises(RioError, match="pip install h5py"):
+        read_recording(tmp_path)
+
+
 def test_ronin_is_calibrated_and_starts_at_its_start_frame(tmp_path):
+    h5py = pytest.importorskip("h5py")
     info = {"imu_init_gyro_bias": [1, 2, 3], "imu_acce_bias": [3, 2, 1], "imu_acce_scale": [2, 4, 8], "start_frame": 20}
     with h5py.File(tmp_path / "data.hdf5", "w") as file:
         file["synced/time"], file["pose/tango_pos"] = SAMPLES.time, POSITION

@@ -18,7 +18,10 @@ CALIBRATION = ("imu_init_gyro_bias", "imu_acce_bias", "imu_acce_scale")
 
 
 def read(path: Path) -> Source:
-    import h5py  # only this format needs it
+    try:
+        import h5py  # only this format needs it
+    except ImportError as error:
+        raise RioError("Reading RoNIN's HDF5 files needs h5py. Install it with `pip install h5py`.") from error
 
     try:
         info = json.loads(path.with_name("info.json").read_bytes())
