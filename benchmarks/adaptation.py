@@ -1,6 +1,5 @@
 """What adapting gains on a source that the model never saw, and what an hour of it costs in accuracy."""
 
-import argparse
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from benchmarks.corpus import by_source, examples, kept, markdown, mean_of, recordings
+from benchmarks.corpus import by_source, corpus_parser, examples, kept, markdown, mean_of, recordings
 from rio_ros.core.model import Model
 from rio_ros.core.odometer import Odometer
 from rio_ros.core.settings import Settings
@@ -50,11 +49,9 @@ def endurance(model: Model, walk: Recording) -> tuple[Figures, Figures]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path)
+    parser = corpus_parser(__doc__)
     parser.add_argument("--out", type=Path, required=True, help="where the models are kept")
     parser.add_argument("--steps", type=int, default=1000)
-    parser.add_argument("--split", default="test")
     args = parser.parse_args()
     torch.set_num_threads(1)
     folder, rows = args.corpus / "pedestrian" / args.split, []

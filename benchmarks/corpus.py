@@ -1,5 +1,6 @@
 """The corpus as the experiments use it: CORPUS/<platform>/<split>/<source>-<name>.npz."""
 
+import argparse
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -19,8 +20,17 @@ from rio_ros.evaluation.metrics import Figures, score
 from rio_ros.learning.examples import Example, examples_from
 
 
+def corpus_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("corpus", type=Path, help="the folder that holds pedestrian/")
+    parser.add_argument("--split", default="test")
+    return parser
+
+
 def recordings(folder: Path, pattern: str = "*") -> list[Recording]:
-    return [read_recording(path, reference="auto") for path in sorted(folder.glob(f"{pattern}.npz"))]
+    if not (paths := sorted(folder.glob(f"{pattern}.npz"))):
+        raise SystemExit(f"There is no {pattern}.npz in {folder}. Give the corpus's own folder.")
+    return [read_recording(path, reference="auto") for path in paths]
 
 
 @cache

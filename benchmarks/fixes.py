@@ -1,19 +1,17 @@
 """Error at the mall walks' other waypoints when every third is a fix, beside one fix and the true first heading."""
 
-import argparse
 import time
-from pathlib import Path
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from benchmarks.corpus import corpus_parser, recordings
 from rio_ros import Odometer
-from rio_ros.core.arrays import Array
+from rio_ros.core.arrays import CHI2_95, Array
 from rio_ros.core.fixes import Localizer
 from rio_ros.core.odometer import replay
 from rio_ros.core.report import Report
 from rio_ros.core.rotations import planar
-from rio_ros.data.readers import read_recording
 from rio_ros.data.recording import Reference
 
 WAYPOINT_COVARIANCE = 0.5**2 * np.eye(3)  # m²
@@ -41,21 +39,15 @@ def errors(states: Array, waypoints: Reference, fixes: slice, yaw: float | None,
     placed = placed[rows_at(placed, waypoints)][others]
     error = (placed["position"] - waypoints.position[others])[:, :2]
     weight = np.linalg.inv((placed["position_covariance"] + WAYPOINT_COVARIANCE)[:, :2, :2])
-    return np.stack([np.linalg.norm(error, axis=1), np.einsum("ni,nij,nj->n", error, weight, error) < 5.991], axis=1)
+    return np.stack([np.linalg.norm(error, axis=1), np.einsum("ni,nij,nj->n", error, weight, error) < CHI2_95], axis=1)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path, help="the folder that holds pedestrian/")
-    parser.add_argument("--split", default="test")
-    args = parser.parse_args()
+    args = corpus_parser(__doc__).parse_args()
     walks = []
-    for path in sorted((args.corpus / "pedestrian" / args.split).glob("mall-*.npz")):
-        recording = read_recording(path, reference="auto")
+    for recording in recordings(args.corpus / "pedestrian" / args.split, "mall-*"):
         if recording.reference and len(recording.reference.time) > 1:
             walks.append((replay(Odometer(), recording.samples), recording.reference))
-    if not walks:
-        parser.error(f"there are no mall recordings in {args.corpus}")
     print(f"{len(walks)} walks{'mean m':>36} {'RMS m':>7} {'in 95 %':>8} {'rejected':>9} {'CPU s':>6}")
     for name, fixes, with_yaw in (
         ("one fix, true first heading", slice(1), True),

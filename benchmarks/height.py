@@ -1,18 +1,16 @@
 """Height errors by source with the search for stairs and without, and its share of staircases laid over level walks."""
 
-import argparse
 import time
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from benchmarks.corpus import markdown, recordings, source_of
+from benchmarks.corpus import corpus_parser, markdown, recordings, source_of
 from benchmarks.flights import GRID_S, staircase
 from rio_ros.core.arrays import STEP_S, Array
 from rio_ros.core.ensemble import Ensemble
@@ -94,17 +92,12 @@ def figures(model: Model, recording: Recording) -> dict[str, list[float]]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path, help="the folder that holds pedestrian/")
-    parser.add_argument("--split", default="test")
-    args = parser.parse_args()
+    args = corpus_parser(__doc__).parse_args()
     model = load_model("pedestrian")
     pooled: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for recording in recordings(args.corpus / "pedestrian" / args.split):
         for name, values in figures(model, recording).items() if recording.reference else ():
             pooled[source_of(recording)][name] += values
-    if not pooled:
-        parser.error(f"there are no pedestrian recordings in {args.corpus}")
     sources, rows = pooled.values(), []
     for name in ("without", "with"):
         shares = [f"{1 - sum(s[f'miss {name}']) / sum(s['rise']):.0%}" if s["rise"] else "" for s in sources]

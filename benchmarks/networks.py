@@ -1,7 +1,6 @@
 """The default model's CPU cost beside the paper's three ResNet-18s and beside IMUNet, on one core."""
 
 import argparse
-import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -11,9 +10,10 @@ import numpy as np
 import torch
 
 from benchmarks.corpus import markdown
+from benchmarks.timing import cpu_seconds
 from rio_ros.core import backbones
 from rio_ros.core.adaptation import BATCH_STEPS
-from rio_ros.core.arrays import SAMPLE_RATE, SAMPLES_PER_STEP, STEP_RATE, STEP_S
+from rio_ros.core.arrays import SAMPLE_RATE, SAMPLES_PER_STEP, STEP_RATE, STEP_S, Array
 from rio_ros.core.backbones.base import VELOCITY, Backbone
 from rio_ros.core.ensemble import Ensemble
 from rio_ros.core.hacf import align
@@ -29,11 +29,7 @@ from rio_ros.learning.descent import descend
 from rio_ros.learning.examples import Example
 from rio_ros.learning.recipe import Recipe
 
-
-def cpu_seconds(work: Callable[[], object]) -> float:
-    started = time.process_time()
-    work()
-    return time.process_time() - started
+ROUNDS = 9
 
 
 def walk(seconds: float) -> Samples:
@@ -44,6 +40,16 @@ def walk(seconds: float) -> Samples:
 def times_real_time(model: Model, mode: str, seconds: float) -> float:
     samples = walk(seconds)
     return seconds / cpu_seconds(partial(replay, Odometer(model, Settings(adaptation=mode)), samples))
+
+
+def velocities_per_second(network: Backbone, tokens: Array) -> float:
+    return len(tokens) / cpu_seconds(partial(Ensemble(network).push, tokens))
+
+
+def in_turns(ours: Callable[[], float], baseline: Callable[[], float]) -> tuple[float, float]:
+    """Each one's median. Taking turns, they share the machine's slow spells."""
+    first, second = np.median([(ours(), baseline()) for _ in range(ROUNDS)], axis=0)
+    return first, second
 
 
 def live_step_s(model: Model) -> float:
@@ -86,25 +92,31 @@ def main() -> None:
     times_real_time(ours, "off", 30)  # the first call pays for lazy imports
     paper = Model(untrained("resnet18", 3), replace(PAPER, restore_below=0, update_above=0))
     batch_s = BATCH_STEPS * STEP_S
-    frozen = times_real_time(ours, "off", 1800), times_real_time(paper, "off", 4 * batch_s)
+    frozen = in_turns(partial(times_real_time, ours, "off", 1800), partial(times_real_time, paper, "off", 4 * batch_s))
     # The paper adapts one member beside three frozen ones. The extra steps let a batch's update finish.
     one_adapting = times_real_time(replace(paper, network=untrained("resnet18", 1)), "naive", batch_s + 0.5)
     adapting = times_real_time(ours, "naive", 1800), 1 / (1 / frozen[1] + (batch_s + 0.5) / batch_s / one_adapting)
 
     (steps,) = align([Segment(walk(600), SAMPLE_RATE, "track")])
+    alone = in_turns(
+        partial(velocities_per_second, ours.network, steps.tokens),
+        partial(velocities_per_second, paper.network, steps.tokens[: 4 * BATCH_STEPS]),
+    )
     run = Example("walk", steps.tokens, steps.tokens[:, 0], np.ones(len(steps), bool), steps.at_rest)
     training = [
         trained_seconds_per_second(untrained(name, 1), run, n) for name, n in (("equivariant", 100), ("resnet18", 8))
     ]
     rows = {
         "Frozen, times real time (three ResNet-18s)": frozen,
+        "The frozen networks alone, velocities per second (three ResNet-18s)": alone,
         "Adapting on every batch, times real time (three ResNet-18s)": adapting,
         "Training, seconds of data per CPU second (ResNet-18)": training,
     }
     if args.imunet:
-        member = Ensemble(untrained("equivariant", 1))
-        ours_per_second = len(steps) / cpu_seconds(partial(member.push, steps.tokens))
-        rows["One member, velocities per second (IMUNet)"] = ours_per_second, imunet_velocities_per_second(args.imunet)
+        rows["One member, velocities per second (IMUNet)"] = in_turns(
+            partial(velocities_per_second, untrained("equivariant", 1), steps.tokens),
+            partial(imunet_velocities_per_second, args.imunet),
+        )
     table = ([name, f"{a:,.0f}", f"{b:,.{1 if b < 100 else 0}f}", f"{a / b:,.1f}"] for name, (a, b) in rows.items())
     print(markdown(["", "Ours", "Baseline", "Ratio"], table))
     for seconds in (10, 3600):

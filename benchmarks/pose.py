@@ -1,14 +1,13 @@
 """Mean ATE by source with the heading corrected, beside the same velocities summed in the attitude filter's frame."""
 
-import argparse
 import time
 import zlib
 from collections import defaultdict
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
+from benchmarks.corpus import corpus_parser, recordings, source_of
 from rio_ros.core.arrays import STEP_S, Array
 from rio_ros.core.ensemble import Ensemble
 from rio_ros.core.hacf import align
@@ -18,7 +17,6 @@ from rio_ros.core.report import Report
 from rio_ros.core.samples import Samples, Segment
 from rio_ros.core.uncertainty import Uncertainty
 from rio_ros.data.model_files import load_model
-from rio_ros.data.readers import read_recording
 from rio_ros.evaluation.metrics import score
 
 CHUNK = 2000  # steps
@@ -42,21 +40,16 @@ def tracks(model: Model, samples: Samples) -> tuple[Array, Array, float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path, help="the folder that holds pedestrian/")
-    parser.add_argument("--split", default="test")
+    parser = corpus_parser(__doc__)
     parser.add_argument("--bias", type=float, default=0, help="add a random gyro bias of this sigma per axis, in deg/s")
     args = parser.parse_args()
     model, errors, cpu_s, hours = load_model("pedestrian"), defaultdict(list), 0.0, 0.0
-    for path in sorted((args.corpus / "pedestrian" / args.split).glob("*.npz")):
-        recording = read_recording(path, reference="auto")
+    for recording in recordings(args.corpus / "pedestrian" / args.split):
         if reference := recording.reference:
-            bias = np.random.default_rng(zlib.crc32(path.name.encode())).normal(0, np.radians(args.bias), 3)
+            bias = np.random.default_rng(zlib.crc32(recording.name.encode())).normal(0, np.radians(args.bias), 3)
             *pair, seconds = tracks(model, replace(recording.samples, gyro=recording.samples.gyro + bias))
-            errors[path.name.split("-")[0]].append([score(states, reference)["ate_m"] for states in pair])
+            errors[source_of(recording)].append([score(states, reference)["ate_m"] for states in pair])
             cpu_s, hours = cpu_s + seconds, hours + len(pair[0]) * STEP_S / 3600
-    if not errors:
-        parser.error(f"there are no pedestrian recordings in {args.corpus}")
     print(f"{'ATE, m':<8}{'plain':>8}{'ours':>8}")
     for source, pairs in errors.items():
         print(f"{source:<8}" + "".join(f"{error:8.2f}" for error in np.mean(pairs, axis=0)))

@@ -4,7 +4,6 @@ import argparse
 import csv
 import json
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -14,6 +13,7 @@ import numpy as np
 from rosbags.convert import convert
 from rosbags.highlevel import AnyReader
 
+from benchmarks.timing import cpu_seconds
 from rio_ros.core.samples import Samples
 from rio_ros.core.simulation import simulate_walk
 from rio_ros.data.bag_writer import write_bag
@@ -77,12 +77,7 @@ def write_inputs(folder: Path, samples: Samples, orientation: np.ndarray) -> dic
 
 def cpu_s(work: Callable[[], object]) -> float:
     """The better of two runs, so that imports do not count."""
-    times = []
-    for _ in range(2):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
+    return min(cpu_seconds(work), cpu_seconds(work))
 
 
 def main() -> None:

@@ -1,6 +1,5 @@
 """What a teacher buys: errors in outages with and without teaching, and what each failure of the teacher costs."""
 
-import argparse
 import subprocess
 import sys
 import time
@@ -10,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from benchmarks.corpus import markdown, recordings, shortened
+from benchmarks.corpus import corpus_parser, markdown, recordings, shortened
 from benchmarks.outages import Outages, failed
 from rio_ros import Odometer
 from rio_ros.core.model import Model
@@ -23,7 +22,7 @@ from rio_ros.learning.teaching.offline import teach
 PLATFORMS = ("wheeled", "car", "legged")
 PARTS = (*PLATFORMS, "same-run", "husky", "walker", "failures", "hidden", "mall", "live")
 FAILURES = ("silent", "frozen", "reset", "jump", "not_finite")
-HUSKY = Path("inputs/husky-gravity-on-y/test1.bag")
+HUSKY = Path("inputs/husky-gravity-on-y/test1.bag")  # beside the corpus
 Row = list[str]
 
 
@@ -109,11 +108,9 @@ def hidden(model: Model, recording: Recording) -> Iterator[Row]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path, help=f"the folder that holds wheeled/. Beside it lies {HUSKY}")
+    parser = corpus_parser(__doc__)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--model", default="pedestrian")
-    parser.add_argument("--split", default="test")
     parser.add_argument("--rig-seconds", type=float, default=300, help="of teaching")
     parser.add_argument("--walker-seconds", type=float, default=120)
     parser.add_argument("--failure-seconds", type=float, default=100)
