@@ -89,9 +89,9 @@ class Diagnostics:
         self._publisher.publish(array)
 
     def _input(self, rate: float) -> Finding:
-        report = self._odometer.report
+        report, publishers = self._odometer.report, self._node.count_publishers(self._imu.topic)
         values: dict[str, object] = {"topic": self._imu.topic, "rate (Hz)": rate, "messages": self._imu.count}
-        values |= counted(report)
+        values |= {"publishers": publishers} | counted(report)
         if time.monotonic() - self._heard > SILENCE_S:
             return Finding(ERROR, explain_silence(self._node, self._imu.topic), values)
         if self._refusal:
@@ -100,7 +100,7 @@ class Diagnostics:
             message = "Messages arrive but none can be used. Run `rio doctor` on the topic to see why."
             return Finding(ERROR, message, values)
         warnings = [notice.message for kind, notice in report.notices.items() if notice.warning and self._lately(kind)]
-        if self._node.count_publishers(self._imu.topic) > 1:
+        if publishers > 1:
             warnings.append(f"Several nodes publish on {self._imu.topic}. Give each IMU its own topic and node.")
         if warnings:
             return Finding(WARN, " ".join(warnings), values)

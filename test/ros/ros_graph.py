@@ -168,7 +168,9 @@ class Rio:
             self.node.destroy_publisher(self.imu)
         self.imu = self.node.create_publisher(Imu, self._imu_topic, qos)
         self.wait(lambda: self.imu.get_subscription_count() and self.node.count_publishers("rio/odom"))
-        self.settle()
+        # Best effort drops whatever is sent before the node has discovered the sender.
+        self.status("input", lambda status: status.values["publishers"] != "0")
+        self.status("input")
 
     def send(self, samples, frame="imu_link", answers=0):
         """As fast as the node can follow, until it has given this many more states."""
