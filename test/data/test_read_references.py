@@ -47,6 +47,13 @@ def test_the_only_pose_topic_is_taken_and_our_own_is_no_candidate(tmp_path, kind
     check(reference)
 
 
+def test_a_bags_reference_is_no_datasets_whatever_its_name(tmp_path):
+    reference = read_recording(
+        add_poses(with_imu(), "pos", "Odometry").write(tmp_path / "b"), reference="auto"
+    ).reference
+    assert (reference.source, reference.published) == ("pos", False)
+
+
 def test_several_candidates_are_listed_and_none_gives_none(tmp_path):
     assert read_recording(with_imu().write(tmp_path / "none"), reference="auto").reference is None
     bag = add_poses(add_poses(with_imu(), "/a", "Odometry"), "/b", "PoseStamped").write(tmp_path / "two")

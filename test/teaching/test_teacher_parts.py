@@ -74,7 +74,7 @@ def test_stamps_that_keep_coming_on_another_clock_are_named():
 
 
 def test_labels_do_not_depend_on_the_teachers_mounting_or_clock():
-    poses = replace(RIG.reference, source="teacher")
+    poses = RIG.reference
     mounted = (Rotation.from_quat(poses.orientation) * Rotation.from_euler("xz", [1.5, 2])).as_quat()
     plain, other = (
         label(STEPS, each).example for each in (poses, replace(poses, time=poses.time + 0.3, orientation=mounted))
@@ -91,7 +91,7 @@ def biased(rate):
 
 
 def test_a_sound_heading_shows_the_gyros_bias_and_a_slipping_one_does_not():
-    steps, poses = steps_of(biased(0.01)), replace(RIG.reference, source="teacher")
+    steps, poses = steps_of(biased(0.01)), RIG.reference
     assert label(steps, poses).gyro_bias.bias == pytest.approx(0.01, abs=0.001)
     attitude = Rotation.from_quat(poses.orientation)
     slip = 0.15 * np.unwrap(attitude.as_euler("ZYX")[:, 0])

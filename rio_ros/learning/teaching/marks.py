@@ -17,17 +17,16 @@ from rio_ros.learning.teaching.labels import PARKED_SPEED
 
 KEPT_STEPS = 120 * STEP_RATE
 FEWEST_STEPS = 5 * STEP_RATE
-ERROR, VARIANCE, SPREAD = range(3)
 
 
 class Marks:
     def __init__(self) -> None:
-        self._marks = np.empty((0, 3))  # in (m/s)², for the latest steps in motion
+        self._marks = np.empty((0, 3))  # squared error, variance and spread in (m/s)², for the latest steps in motion
 
     @property
     def error(self) -> float | None:
         """The RMS error of one second's mean velocity, in m/s."""
-        return float(np.sqrt(self._marks[:, ERROR].mean())) if len(self._marks) else None
+        return float(np.sqrt(self._marks[:, 0].mean())) if len(self._marks) else None
 
     def add(self, belief: Belief, example: Example, fresh: Array) -> None:
         """`belief` is what was published for the example's steps, and `fresh` picks those not marked before."""
