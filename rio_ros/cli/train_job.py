@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from rio_ros import __version__
 from rio_ros.cli.options import settings_from
 from rio_ros.core import backbones
 from rio_ros.core.checking.settings import InputSettings
@@ -100,7 +101,7 @@ def _read(paths: list[Path], args: argparse.Namespace, quiet: bool) -> list[Exam
 
 def _checkpoint_path(out: Path, recipe: Recipe, start: Model | None, training: list[Example]) -> Path:
     """Named after all that decides the result, so that one training never resumes or overwrites another."""
-    digest = hashlib.sha256(repr(recipe).encode())
+    digest = hashlib.sha256(f"{__version__} {recipe}".encode())
     for example in training:
         for column in (example.tokens, example.velocity, example.labelled):
             digest.update(column.tobytes())

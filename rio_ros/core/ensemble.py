@@ -9,7 +9,7 @@ from rio_ros.core.arrays import Array
 from rio_ros.core.backbones.base import LOG_SIGMA, STRANGENESS, VELOCITY, Backbone, Memory
 from rio_ros.core.tape import Tape
 
-STEPS_PER_PASS = 820  # keeps the activations in cache, and memory flat
+STEPS_PER_PASS = 800  # keeps the activations in cache, and memory flat
 
 
 class Belief(NamedTuple):

@@ -8,7 +8,7 @@ import numpy as np
 
 from rio_ros.core.arrays import Array
 
-CHUNK_SAMPLES = 16_384  # worked on at once: enough to outweigh the calls, and few enough to stay in cache
+CHUNK_SAMPLES = 32_000  # worked on at once: enough to outweigh the calls, and few enough to stay in cache
 
 
 @dataclass(frozen=True)

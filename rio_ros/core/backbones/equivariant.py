@@ -63,7 +63,7 @@ class Network(Backbone):
     equivariant = True
     pooling: Tensor
 
-    def __init__(self, members: int, width: int = 32) -> None:
+    def __init__(self, members: int, width: int = 16) -> None:
         super().__init__(members, width)
         scalars = width * 3 // 2
         self.register_buffer("pooling", pooling(), persistent=False)
