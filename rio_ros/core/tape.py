@@ -29,7 +29,7 @@ def _gelu(values: Array, out: Array) -> None:
 
 
 def _mean(values: Array, axes: tuple[int, ...], keepdim: bool, out: Array) -> None:
-    np.multiply(np.add.reduce(values, axes, None, out, keepdim), out.size / values.size, out)
+    np.multiply(np.add.reduce(values, axes, out=out, keepdims=keepdim), out.size / values.size, out)
 
 
 def _rsqrt(values: Array, out: Array) -> None:

@@ -43,10 +43,10 @@ def test_one_command_learns_a_robot(bag, tmp_path, capsys):
 
 
 def test_a_useless_result_says_so(bag, tmp_path, capsys):
-    main(["train", bag, "--out", str(tmp_path / "m.safetensors"), "--from", "pedestrian", "--minutes", "0.001"])
+    main(["train", bag, "--out", str(tmp_path / "m.safetensors"), "--from", "pedestrian", "--minutes", "1e-9"])
     said = capsys.readouterr().out
     assert "no better than a constant forward speed" in said and "for the starting model" in said
-    assert load_model(tmp_path / "m.safetensors").history["recipe"]["steps"] < 20
+    assert load_model(tmp_path / "m.safetensors").history["recipe"]["steps"] == 1
 
 
 @pytest.mark.parametrize("command", [["train", "--out"], ["run", "--out", "tracks", "--save-adapted"]])
