@@ -67,3 +67,8 @@ def test_help_and_usage_errors_import_nothing_heavy(arguments, status):
     assert result.returncode == status
     assert "argparse" in imported
     assert not imported & {"torch", "scipy", "matplotlib", "rosbags", "rclpy"}
+
+
+def test_the_entry_point_can_limit_numpys_threads_before_it_is_imported():
+    code = "import sys, rio_ros.cli.main; assert 'numpy' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)
