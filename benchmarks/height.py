@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from benchmarks.corpus import corpus_parser, markdown, recordings, source_of
 from benchmarks.flights import GRID_S, staircase
-from rio_ros.core.arrays import STEP_S, Array
+from rio_ros.core.arrays import STEP_S, Array, resampled
 from rio_ros.core.ensemble import Ensemble
 from rio_ros.core.hacf import Steps, align
 from rio_ros.core.height import Leveller
@@ -69,7 +69,7 @@ def figures(model: Model, recording: Recording) -> dict[str, list[float]]:
     samples, reference, found = recording.samples, recording.reference, defaultdict(list)
     assert reference
     walk = Walk(model, samples)
-    x, y, z = (np.interp(walk.time, reference.time, axis) for axis in reference.position.T)
+    x, y, z = resampled(walk.time, reference.time, reference.position).T
     if (path := np.hypot(np.diff(x), np.diff(y)).sum()) < 10:
         return {}
     found["cpu"], found["hours"] = [walk.cpu_s], [len(walk.time) * SPELL_S / 3600]
@@ -81,7 +81,7 @@ def figures(model: Model, recording: Recording) -> dict[str, list[float]]:
         return found
     lift = sum(np.interp(samples.time, times, np.gradient(climb, GRID_S), 0, 0) for times, climb in flights)
     up = Rotation.from_quat(walk.steps.orientation).inv().apply([0, 0, 1])
-    added = np.stack([lift * np.interp(samples.time, walk.steps.time, axis) for axis in up.T], axis=1)
+    added = lift[:, None] * resampled(samples.time, walk.steps.time, up)
     climber = Walk(model, replace(samples, accel=samples.accel + added))
     for times, climb in flights:
         found["rise"].append(abs(rise := climb.sum() * GRID_S))

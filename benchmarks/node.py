@@ -45,7 +45,7 @@ def publish(
     after: Callable[[int], None] = lambda index: None,
 ) -> tuple[float, Array]:
     """In real time. Returns the subject's share of a core, and when each message was sent in ns."""
-    messages, sent_ns = list(encode_imu(samples, "imu_link")), []
+    messages, sent_ns = encode_imu(samples, "imu_link"), []
     began = time.monotonic()
     for index, message in enumerate(messages):
         if index == warm_up_s * rate:

@@ -9,7 +9,12 @@ from manual import PAGES, RIO, ROOT, blocks, commands, is_live
 from stand_ins import provide
 
 from rio_ros.cli.main import main
+from rio_ros.core import backbones
+from rio_ros.core.model import Model
+from rio_ros.core.odometer import Odometer, replay
+from rio_ros.core.settings import Settings
 from rio_ros.core.simulation import simulate_walk
+from rio_ros.data.model_files import load_model, save_model
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if any(commands(RIO, [page]))], ids=lambda page: page.name)
@@ -43,12 +48,6 @@ def test_the_benchmarks_that_it_names_can_be_imported():
 
 
 def test_the_example_backbone_is_one_new_file(monkeypatch, tmp_path):
-    from rio_ros.core import backbones
-    from rio_ros.core.model import Model
-    from rio_ros.core.odometer import Odometer, replay
-    from rio_ros.core.settings import Settings
-    from rio_ros.data.model_files import load_model, save_model
-
     (tmp_path / "third.py").write_text(blocks(ROOT / "docs/architecture.md", "python")[1])
     monkeypatch.setattr(backbones, "__path__", [*backbones.__path__, str(tmp_path)])
     save_model(Model(backbones.named("third")(3)), tmp_path / "third.safetensors")

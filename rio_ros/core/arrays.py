@@ -1,4 +1,4 @@
-"""The array alias, constants and interpolation that every stage shares."""
+"""The array alias, constants and small helpers that every stage shares."""
 
 import math
 from typing import Any
@@ -20,3 +20,7 @@ STEP_S = 1 / STEP_RATE
 def resampled(at: Array, time: Array, values: Array) -> Array:
     """(N, C) values interpolated linearly, and held beyond their ends."""
     return np.stack([np.interp(at, time, column) for column in values.T], axis=1)
+
+
+def clipped(value: float, limit: float) -> float:
+    return max(-limit, min(value, limit))

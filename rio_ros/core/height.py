@@ -1,5 +1,6 @@
 """Keeps flat floors flat and adds the stairs. Only walking is touched, so wheels and rotors keep every slope."""
 
+from rio_ros.core.arrays import clipped
 from rio_ros.core.spells import SPELL_S, Spell
 from rio_ros.core.stairs import Stairs
 
@@ -22,7 +23,7 @@ class Leveller:
         self._stairs.observe(spell, spell.climb - false_climb)
         # A device at rest stays put, so what is owed waits until it moves.
         owed = 0.0 if spell.rest_s else (self._stairs.height - self._added) / SPELL_S
-        missed = max(-CATCH_UP, min(owed, CATCH_UP))
+        missed = clipped(owed, CATCH_UP)
         self._added += missed * SPELL_S
         return false_climb - missed
 
@@ -32,5 +33,5 @@ class Leveller:
         self._level_spells = self._level_spells + 1 if level else 0
         settled = self._doubtful if self._level_spells >= 3 else 0.0  # it lay between two level spells
         false_climb, self._doubtful = self._bias * spell.on_foot + settled, surprise
-        self._bias = max(-LARGEST_BIAS, min(self._bias + settled * SPELL_S / BIAS_MEMORY_S, LARGEST_BIAS))
+        self._bias = clipped(self._bias + settled * SPELL_S / BIAS_MEMORY_S, LARGEST_BIAS)
         return false_climb

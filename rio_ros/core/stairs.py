@@ -46,9 +46,8 @@ class Stairs:
         possible = spell.on_foot and self._rhythm > HUMAN_RHYTHM and self._roughness < HOPELESS_NOISE
         lift = np.concatenate([self._lift, spell.lift])
         self._lift = lift[SPELL_STEPS:]
-        for change in [
-            float(lift[start : start + len(_KERNEL)] @ _KERNEL) for start in range(0, SPELL_STEPS, STEP_RATE)
-        ]:
+        for start in range(0, SPELL_STEPS, STEP_RATE):
+            change = float(lift[start : start + len(_KERNEL)] @ _KERNEL)
             # The running estimate of gravity has swallowed a part of any lasting climb.
             swallowed = (self._velocity + change / 2) / GRAVITY_MEMORY_S
             self._velocity += change

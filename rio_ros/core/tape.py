@@ -44,7 +44,6 @@ IN_NUMPY: dict[str, Callable[..., object]] = {
     "bmm": np.matmul,
     "cat": np.concatenate,
     "gelu": _gelu,
-    "matmul": np.matmul,
     "mean": _mean,
     "mul": np.multiply,
     "rsqrt": _rsqrt,

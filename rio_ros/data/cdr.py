@@ -31,7 +31,7 @@ def serialise(time: Array, frame: str, values: Array) -> list[bytes]:
     messages["sec"], messages["nanosec"] = np.divmod(nanoseconds(time), 10**9)
     messages["encapsulation"], messages["frame_size"], messages["frame"] = LITTLE_ENDIAN, len(name), name
     messages["values"] = values
-    return list(messages.view(f"V{messages.itemsize}").tolist())
+    return messages.view(f"V{messages.itemsize}").tolist()
 
 
 def nanoseconds(time: Array) -> Array:

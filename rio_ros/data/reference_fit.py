@@ -8,7 +8,7 @@ from scipy.ndimage import uniform_filter1d
 from rio_ros.core.arrays import STEP_RATE, Array
 from rio_ros.core.hacf import Steps
 from rio_ros.data.reference_match import Match
-from rio_ros.data.reference_yaw import fit_yaw
+from rio_ros.data.reference_yaw import YawFit, fit_yaw
 
 DISAGREEMENT_M_S = 0.4
 
@@ -21,7 +21,11 @@ class ReferenceFit:
 
 def fit_matched(steps: Steps, match: Match) -> ReferenceFit:
     """For one unbroken run of at least two seconds, of those that were matched to the reference together."""
-    fit = fit_yaw(steps, match.reference, match.masked)
+    return without_misfits(fit_yaw(steps, match.reference, match.masked))
+
+
+def without_misfits(fit: YawFit) -> ReferenceFit:
+    """Invalid also wherever the IMU does not bear the reference out."""
     misfit = uniform_filter1d(np.linalg.norm(fit.residual, axis=1), 2 * STEP_RATE)
     usual = np.median(misfit[fit.valid]) if fit.valid.any() else 0.0
     return ReferenceFit(fit.velocity, fit.valid & (misfit < max(DISAGREEMENT_M_S, 3 * usual)))

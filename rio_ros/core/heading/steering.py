@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from rio_ros.core.arrays import DEGREE, Array
+from rio_ros.core.arrays import DEGREE, Array, clipped
 from rio_ros.core.hacf import Steps
 from rio_ros.core.heading.directions import Directions
 from rio_ros.core.heading.driver import DriverDrift
@@ -79,16 +79,12 @@ class Heading:
         self._lever = self._lever * (1 - SPELL_S / HINDSIGHT_S) + SPELL_S * up
         moving_s = 0.0 if rested else SPELL_S
         drift = self._drift + SPELL_S * self.bias_error
-        hindsight = _clipped(float(self._lever @ (self.bias - bias)), 3 * drift)
+        hindsight = clipped(float(self._lever @ (self.bias - bias)), 3 * drift)
         self._owed += hindsight - self.catch_up * SPELL_S
-        self.catch_up = _clipped(self._owed / CATCH_UP_S, FASTEST_CATCH_UP)
+        self.catch_up = clipped(self._owed / CATCH_UP_S, FASTEST_CATCH_UP)
         revision = (error - self.bias_error) * math.hypot(*self._lever.tolist())
         self._drift = max(0.0, self._drift + moving_s * self.bias_error + revision)
         self._wander += moving_s * WANDER
         self.bias, self.bias_error = bias, error
         if rested:
             self._lever = np.zeros(3)
-
-
-def _clipped(value: float, limit: float) -> float:
-    return max(-limit, min(value, limit))

@@ -12,7 +12,7 @@ from rio_ros.core.hacf import Steps
 from rio_ros.core.lessons import TaughtBias
 from rio_ros.core.rotations import planar
 from rio_ros.data.recording import Reference
-from rio_ros.data.reference_fit import fit_matched
+from rio_ros.data.reference_fit import without_misfits
 from rio_ros.data.reference_match import match_reference
 from rio_ros.data.reference_yaw import COURSE_BAND, YawFit, fit_yaw, integrated_acceleration
 from rio_ros.learning.examples import Example
@@ -44,7 +44,8 @@ def label(steps: Steps, poses: Reference) -> Labels | None:
     if len(run) < SHORTEST_S * STEP_RATE or len(poses.time) < FEWEST_POSES:
         return None
     match = match_reference([run], poses)
-    fit, yaw = fit_matched(run, match), fit_yaw(run, match.reference, match.masked)
+    yaw = fit_yaw(run, match.reference, match.masked)
+    fit = without_misfits(yaw)
     # Standing still has no direction to get wrong.
     parked = np.abs(planar(fit.velocity)).max() < PARKED_SPEED and run.at_rest.mean() > 0.5
     agrees = bool(parked or _agreement(run, yaw) > max(MIN_AGREEMENT, math.sqrt(CHANCE_S * STEP_RATE / len(run))))
