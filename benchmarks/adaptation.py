@@ -14,7 +14,7 @@ from rio_ros.core.settings import Settings
 from rio_ros.data.model_files import load_model
 from rio_ros.data.recording import Recording
 from rio_ros.evaluation.metrics import Figures, score
-from rio_ros.learning.recipe import Recipe
+from rio_ros.learning.config import TrainingConfig
 from rio_ros.learning.training import train
 
 LEFT_OUT = ("kipd", "mall", "oxiod", "ridi", "rocip")
@@ -24,7 +24,7 @@ def trained_without(source: str, corpus: Path, steps: int) -> Model:
     training, validation = (
         [run for run in examples(corpus / "pedestrian" / split) if run.source != source] for split in ("train", "val")
     )
-    return train(training, validation, Recipe(steps=steps))
+    return train(training, validation, TrainingConfig(steps=steps))
 
 
 def change(off: Figures, causal: Figures) -> list[str]:

@@ -7,12 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from rio_ros.core.checking import Checker
-from rio_ros.core.checking.settings import InputSettings
 from rio_ros.core.errors import RioError
 from rio_ros.core.report import Report
 from rio_ros.core.samples import Samples
 from rio_ros.core.simulation import simulate_walk
+from rio_ros.core.validation import Validator
+from rio_ros.core.validation.settings import InputSettings
 
 
 def bare_filter(samples: Samples) -> Samples:
@@ -44,7 +44,7 @@ def main() -> None:
     for name, samples in inputs.items():
         cells = []
         for rows, chunk, scale in ((40_000, 10, 1e6 / 4000), (72_000, 20_000, 1), (len(hour), 20_000, 1)):
-            pushes = (Checker(InputSettings(), Report()).push, bare_filter)
+            pushes = (Validator(InputSettings(), Report()).push, bare_filter)
             ours, bare = (scale * cpu_s(push, samples[:rows], chunk) for push in pushes)
             cells.append(f"{ours:.3g} ({bare:.2g})")
         print(f"{name:<16} {cells[0]:>18} {cells[1]:>16} {cells[2]:>16}")

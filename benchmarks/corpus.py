@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from rio_ros.core.checking.settings import InputSettings
 from rio_ros.core.model import Model
 from rio_ros.core.odometer import Odometer, replay
 from rio_ros.core.settings import Settings
+from rio_ros.core.validation.settings import InputSettings
 from rio_ros.data.model_files import load_model, save_model
 from rio_ros.data.readers import read_recording
 from rio_ros.data.recording import Recording

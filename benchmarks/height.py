@@ -13,15 +13,15 @@ from scipy.spatial.transform import Rotation
 from benchmarks.corpus import corpus_parser, markdown, recordings, source_of
 from benchmarks.flights import GRID_S, staircase
 from rio_ros.core.arrays import STEP_S, Array, resampled
-from rio_ros.core.ensemble import Ensemble
-from rio_ros.core.hacf import Steps, align
 from rio_ros.core.height import Leveller
+from rio_ros.core.inference.ensemble import Ensemble
+from rio_ros.core.inference.uncertainty import Uncertainty
 from rio_ros.core.model import Model
+from rio_ros.core.preprocessing.hacf import Steps, align
 from rio_ros.core.report import Report
 from rio_ros.core.samples import Samples, Segment
 from rio_ros.core.spells import SPELL_S, Spell, Spells
 from rio_ros.core.stairs import Stairs
-from rio_ros.core.uncertainty import Uncertainty
 from rio_ros.data.model_files import load_model
 from rio_ros.data.recording import Recording
 

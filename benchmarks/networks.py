@@ -15,19 +15,19 @@ from rio_ros.core import backbones
 from rio_ros.core.adaptation import BATCH_STEPS
 from rio_ros.core.arrays import SAMPLE_RATE, SAMPLES_PER_STEP, STEP_RATE, STEP_S, Array
 from rio_ros.core.backbones.base import VELOCITY, Backbone
-from rio_ros.core.ensemble import Ensemble
-from rio_ros.core.hacf import align
+from rio_ros.core.inference.ensemble import Ensemble
 from rio_ros.core.model import PAPER, Model
 from rio_ros.core.odometer import Odometer, replay
+from rio_ros.core.preprocessing.hacf import align
 from rio_ros.core.samples import Samples, Segment
 from rio_ros.core.settings import Settings
 from rio_ros.core.simulation import simulate_walk
 from rio_ros.data.model_files import load_model
 from rio_ros.learning.batches import Batches
 from rio_ros.learning.cluster import Cluster
-from rio_ros.learning.descent import descend
+from rio_ros.learning.config import TrainingConfig
 from rio_ros.learning.examples import Example
-from rio_ros.learning.recipe import Recipe
+from rio_ros.learning.fitting import fit_network
 
 ROUNDS = 9
 
@@ -68,7 +68,9 @@ def untrained(name: str, members: int) -> Backbone:
 def trained_seconds_per_second(network: Backbone, run: Example, steps: int) -> float:
     """Seconds of new samples that each member learns from. A window's neighbours lie one step apart."""
     batches = Batches([run], network, 0)
-    cpu_s = cpu_seconds(lambda: descend(network, batches, Recipe(steps=steps), Cluster(), None, lambda *_: None))
+    cpu_s = cpu_seconds(
+        lambda: fit_network(network, batches, TrainingConfig(steps=steps), Cluster(), None, lambda *_: None)
+    )
     return steps * network.clips_per_batch * network.scored_steps * STEP_S / cpu_s
 
 

@@ -12,8 +12,8 @@ from rclpy.serialization import deserialize_message
 from benchmarks.node_process import RIO_NODE, Subject, running
 from rio_ros.core.samples import Samples
 from rio_ros.core.simulation import simulate_walk
-from rio_ros.ros.inbox import Inbox
 from rio_ros.ros.messages import encode_imu, nanoseconds_of
+from rio_ros.ros.polled_subscription import PolledSubscription
 
 LAP_S = 225  # a rest and a walk, repeated
 RATE = 200
@@ -62,7 +62,7 @@ def main() -> None:
     lap, stamp_s, sent, first_cost = simulate_walk(LAP_S, RATE)[0], time.time(), 0, None
     print("hours  memory MB  CPU us per state  x first  poses in path  unhealthy (1 in 20 checked)")
     with running(RIO_NODE) as rio:
-        paths, poses = Inbox(rio.node, Path, "rio/path", QoSProfile(depth=1)), 0
+        paths, poses = PolledSubscription(rio.node, Path, "rio/path", QoSProfile(depth=1)), 0
         for _ in range(args.stretches):
             cpu_s, states, unhealthy = rio.cpu_s(), 0, 0
             for _ in range(laps):

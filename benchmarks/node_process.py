@@ -17,7 +17,7 @@ from rclpy.publisher import Publisher
 from rclpy.qos import QoSProfile
 from sensor_msgs.msg import Imu
 
-from rio_ros.ros.inbox import Inbox
+from rio_ros.ros.polled_subscription import PolledSubscription
 
 RIO_NODE = ("-m", "rio_ros.ros")
 QOS = QoSProfile(depth=5000)
@@ -28,8 +28,8 @@ class Subject:
     process: "subprocess.Popen[bytes]"
     node: Node
     imu: Publisher
-    odometry: Inbox
-    diagnostics: Inbox
+    odometry: PolledSubscription
+    diagnostics: PolledSubscription
 
     def cpu_s(self) -> float:
         """Of all its threads."""
@@ -55,8 +55,8 @@ def running(arguments: Sequence[str]) -> Iterator[Subject]:
     process = subprocess.Popen([sys.executable, *arguments, *remap])
     try:
         imu = node.create_publisher(Imu, "imu/data", QOS)
-        odometry = Inbox(node, Odometry, "rio/odom", QOS, raw=True)
-        diagnostics = Inbox(node, DiagnosticArray, "diagnostics", QOS)
+        odometry = PolledSubscription(node, Odometry, "rio/odom", QOS, raw=True)
+        diagnostics = PolledSubscription(node, DiagnosticArray, "diagnostics", QOS)
         while not imu.get_subscription_count():
             if process.poll() is not None:
                 raise SystemExit("The node did not start.")

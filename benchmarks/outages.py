@@ -6,15 +6,15 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from rio_ros.core.arrays import CHI2_95, STEP_RATE, STEP_S, Array
-from rio_ros.core.checking import check_all
 from rio_ros.core.fixes import Localizer
-from rio_ros.core.hacf import align
+from rio_ros.core.preprocessing.hacf import align
 from rio_ros.core.report import Report
 from rio_ros.core.rotations import planar, to_matrix, yaw_between
 from rio_ros.core.settings import Settings
+from rio_ros.core.validation import validate_all
 from rio_ros.data.recording import Recording
-from rio_ros.data.reference_match import match_reference
-from rio_ros.data.reference_yaw import fit_yaw
+from rio_ros.data.reference.match import match_reference
+from rio_ros.data.reference.yaw import fit_yaw
 from rio_ros.learning.calibration import errors_per_second
 from rio_ros.learning.examples import Example
 
@@ -28,7 +28,7 @@ class Outages:
     def __init__(self, recording: Recording, *, own_heading: bool = True) -> None:
         """Without `own_heading`, as for skid-steered wheels, the true path takes its turns from the gyro."""
         assert recording.reference
-        self._steps = steps = max(align(check_all(recording.samples, Settings(), Report())), key=len)
+        self._steps = steps = max(align(validate_all(recording.samples, Settings(), Report())), key=len)
         match = match_reference([steps], recording.reference)
         self._fit, self._own_heading = fit_yaw(steps, match.reference, match.masked), own_heading
         self._start = recording.samples.time[0]

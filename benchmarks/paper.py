@@ -15,15 +15,15 @@ from scipy.stats import spearmanr
 from benchmarks.corpus import by_source, examples, kept, markdown, recordings, shortened, source_of
 from rio_ros.core.adaptation import BATCH_STEPS
 from rio_ros.core.arrays import STEP_RATE, STEP_S
-from rio_ros.core.checking.settings import InputSettings
-from rio_ros.core.ensemble import Ensemble
+from rio_ros.core.inference.ensemble import Ensemble
 from rio_ros.core.model import PAPER, Model
 from rio_ros.core.rotations import planar
+from rio_ros.core.validation.settings import InputSettings
 from rio_ros.data.recording import Recording
 from rio_ros.evaluation.metrics import Figures
 from rio_ros.learning.calibration import TEST_TIME_RATE, errors_per_second
+from rio_ros.learning.config import TrainingConfig
 from rio_ros.learning.examples import Example, examples_from
-from rio_ros.learning.recipe import Recipe
 from rio_ros.learning.training import train
 
 LOSSES = {"B": "supervised", "J": "joint"}
@@ -36,21 +36,21 @@ COARSE = ("mall", "rocip")  # references too coarse to tell small differences
 class Study:
     corpus: Path
     out: Path
-    recipe: Recipe
+    config: TrainingConfig
     walks: list[Recording]
 
     def model(self, kind: str, share: int = 100) -> Model:
         def make() -> Model:
             training = thinned(examples(self.corpus / "pedestrian/train"), share)
             validation = [example[: 60 * STEP_RATE] for example in examples(self.corpus / "pedestrian/val")]
-            return train(training, validation, replace(self.recipe, loss=LOSSES[kind]))
+            return train(training, validation, replace(self.config, loss=LOSSES[kind]))
 
-        return kept(self.out / f"{self.recipe.backbone}-{kind}-{share}.safetensors", make)
+        return kept(self.out / f"{self.config.backbone}-{kind}-{share}.safetensors", make)
 
     def scores(
         self, kind: str, mode: str, share: int = 100, steps: int = 5, course: bool = False
     ) -> dict[str, Figures]:
-        path = self.out / f"{self.recipe.backbone}-{kind}-{share}-{mode}-{steps}{'-course' * course}.json"
+        path = self.out / f"{self.config.backbone}-{kind}-{share}-{mode}-{steps}{'-course' * course}.json"
         if not path.exists():
             model = self.model(kind, share)
             rate = TEST_TIME_RATE if course else PAPER.learning_rate
@@ -116,9 +116,11 @@ def variance_against_error(study: Study) -> str:
     network, series = study.model("J").network, []
     for walk in study.walks:
         for run in examples_from(walk, InputSettings())[0]:
-            belief = Ensemble(network).push(run.tokens)
-            error, sound = errors_per_second(planar(belief.velocity), run)
-            series.append((walk.name, np.sqrt(uniform_filter1d(belief.spread, STEP_RATE)), np.abs(error), sound))
+            prediction = Ensemble(network).push(run.tokens)
+            error, sound = errors_per_second(planar(prediction.velocity), run)
+            series.append(
+                (walk.name, np.sqrt(uniform_filter1d(prediction.ensemble_variance, STEP_RATE)), np.abs(error), sound)
+            )
     figure = Figure(figsize=(9, 4), layout="constrained")
     for axes, (name, spread, error, sound) in zip(
         figure.subplots(2, sharex=True), (series[0], series[-2]), strict=True
@@ -147,10 +149,10 @@ def main() -> None:
     args.out.mkdir(parents=True, exist_ok=True)
     tested = [walk for walk in recordings(args.corpus / "pedestrian/test") if source_of(walk) not in COARSE]
     walks = [shortened(walk, args.seconds) for walk in tested]
-    streaming = Study(args.corpus, args.out, Recipe(backbone="streaming", steps=args.steps), walks)
+    streaming = Study(args.corpus, args.out, TrainingConfig(backbone="streaming", steps=args.steps), walks)
     # Adapting a ResNet is slow, so it gets only the first recording of each source.
     fewer = [walk for i, walk in enumerate(walks) if i == 0 or source_of(walks[i - 1]) != source_of(walk)]
-    resnet_recipe = Recipe(backbone="resnet18", width=args.resnet_width, steps=args.resnet_steps)
+    resnet_recipe = TrainingConfig(backbone="resnet18", width=args.resnet_width, steps=args.resnet_steps)
     resnet = Study(args.corpus, args.out, resnet_recipe, fewer)
 
     basic = [(kind, mode, False) for kind in LOSSES for mode in ("off", "paper")]

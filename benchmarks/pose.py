@@ -9,13 +9,13 @@ import numpy as np
 
 from benchmarks.corpus import corpus_parser, recordings, source_of
 from rio_ros.core.arrays import STEP_S, Array
-from rio_ros.core.ensemble import Ensemble
-from rio_ros.core.hacf import align
+from rio_ros.core.inference.ensemble import Ensemble
+from rio_ros.core.inference.uncertainty import Uncertainty
 from rio_ros.core.integration import Integrator
 from rio_ros.core.model import Model
+from rio_ros.core.preprocessing.hacf import align
 from rio_ros.core.report import Report
 from rio_ros.core.samples import Samples, Segment
-from rio_ros.core.uncertainty import Uncertainty
 from rio_ros.data.model_files import load_model
 from rio_ros.evaluation.metrics import score
 

@@ -30,11 +30,11 @@ def taught_on(model: Model, lessons: list[Recording], seconds: float) -> tuple[M
     """The model after so long with a teacher, and the recordings that were not needed for that."""
     odometer, lessons = Odometer(model), list(lessons)
     while seconds > 1 and lessons:
-        lesson = shortened(lessons.pop(0), seconds)
+        update = shortened(lessons.pop(0), seconds)
         odometer.reset()
-        teach(odometer, lesson, seconds)
-        replay(odometer, lesson.samples)
-        seconds -= np.ptp(lesson.samples.time)
+        teach(odometer, update, seconds)
+        replay(odometer, update.samples)
+        seconds -= np.ptp(update.samples.time)
     return odometer.adapted_model(), lessons
 
 
@@ -73,20 +73,20 @@ def carrying_on(name: str, model: Model, runs: list[Recording], seconds: float, 
     return row(name, untaught, taught)
 
 
-def failures(model: Model, lesson: Recording, held_out: Recording, seconds: float) -> Iterator[Row]:
+def failures(model: Model, update: Recording, held_out: Recording, seconds: float) -> Iterator[Row]:
     outages = Outages(held_out)
 
     def error(of: Model) -> float:
         return float(outages.measure(replay(Odometer(of), held_out.samples), 3, 60)[:, 0].mean())
 
-    lesson = shortened(lesson, seconds + 40)
-    healthy = lesson.samples.time < lesson.samples.time[0] + seconds
+    update = shortened(update, seconds + 40)
+    healthy = update.samples.time < update.samples.time[0] + seconds
     for kind in FAILURES:
         odometer = Odometer(model)
-        teacher = teach(odometer, failed(lesson, kind, seconds))
-        odometer.push(lesson.samples[healthy])
+        teacher = teach(odometer, failed(update, kind, seconds))
+        odometer.push(update.samples[healthy])
         before = error(odometer.adapted_model())
-        odometer.push(lesson.samples[~healthy])
+        odometer.push(update.samples[~healthy])
         after, reported = error(odometer.adapted_model()), f"teacher_{kind}" in teacher.report.notices
         yield [kind, f"{before:.3f}", f"{after:.3f}", f"{after / before - 1:+.1%}", "yes" if reported else "no"]
 
@@ -139,13 +139,13 @@ def main() -> None:
     if rows:
         print(markdown(["", "Outages", *errors], rows))
 
-    lesson = max(recordings(args.corpus / "wheeled" / "train"), key=lambda run: len(run.samples))
+    update = max(recordings(args.corpus / "wheeled" / "train"), key=lambda run: len(run.samples))
     if "failures" in args.parts:
         held_out = max(recordings(args.corpus / "wheeled" / args.split), key=lambda run: len(run.samples))
         header = ["Failure", "Before, m/s", "40 s later, m/s", "Change", "Named"]
-        print(markdown(header, failures(model, lesson, held_out, args.failure_seconds)))
+        print(markdown(header, failures(model, update, held_out, args.failure_seconds)))
     if "hidden" in args.parts:
-        print(markdown(["Taught until 30 s, but", "Largest change, m"], hidden(model, lesson)))
+        print(markdown(["Taught until 30 s, but", "Largest change, m"], hidden(model, update)))
     print(f"{time.process_time() - started:.0f} s of CPU", flush=True)
     if "mall" in args.parts:
         subprocess.run([sys.executable, "-m", "benchmarks.fixes", args.corpus, "--split", args.split], check=True)

@@ -54,8 +54,8 @@ def run(args: argparse.Namespace) -> int:
     from tqdm import tqdm
 
     from rio_ros.cli.workers import map_inputs
-    from rio_ros.evaluation.contenders import line_up
     from rio_ros.evaluation.evaluator import Evaluator
+    from rio_ros.evaluation.methods import methods_to_compare
     from rio_ros.evaluation.report import PAGE, scores_by_name, write_report
     from rio_ros.evaluation.summary import mean_rows, text_table
 
@@ -67,8 +67,10 @@ def run(args: argparse.Namespace) -> int:
         from rio_ros.learning.teaching.offline import teach
 
         teacher = partial(teach, until_s=scoring.teach_until)
-    contenders = line_up(models, args.adaptation or [settings.adaptation], args.track, args.track_topic, teacher)
-    evaluator = Evaluator(contenders, args.out, args.topic, args.reference, settings, scoring)
+    methods = methods_to_compare(
+        models, args.adaptation or [settings.adaptation], args.track, args.track_topic, teacher
+    )
+    evaluator = Evaluator(methods, args.out, args.topic, args.reference, settings, scoring)
     evaluator.check(inputs)
 
     results = []

@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 from rio_ros.cli.options import add_settings, add_topic
-from rio_ros.core.checking.settings import InputSettings
-from rio_ros.learning.recipe import Recipe
+from rio_ros.core.validation.settings import InputSettings
+from rio_ros.learning.config import TrainingConfig
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--reference", default="auto", help="The reference's topic, tf frame or TUM file. Default: the only one."
     )
     add_topic(parser)
-    add_settings(parser, Recipe)
+    add_settings(parser, TrainingConfig)
     add_settings(parser, InputSettings)
 
 

@@ -12,9 +12,9 @@ from tqdm import tqdm
 from rio_ros import __version__
 from rio_ros.cli.options import settings_from
 from rio_ros.core import backbones
-from rio_ros.core.checking.settings import InputSettings
 from rio_ros.core.errors import RioError
 from rio_ros.core.model import Model
+from rio_ros.core.validation.settings import InputSettings
 from rio_ros.data.atomic import check_writable, staged
 from rio_ros.data.model_files import check_destination, load_model, save_model
 from rio_ros.data.readers import read_recording
@@ -22,9 +22,9 @@ from rio_ros.data.readers.opening import InputError
 from rio_ros.data.splits import expand_inputs, splits_of
 from rio_ros.learning.card import card, card_path, verdicts
 from rio_ros.learning.cluster import Cluster
+from rio_ros.learning.config import TrainingConfig
 from rio_ros.learning.examples import Example, examples_from
 from rio_ros.learning.holdout import check_labels, hold_out
-from rio_ros.learning.recipe import Recipe
 from rio_ros.learning.training import train
 
 BAR = "training {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
@@ -32,20 +32,20 @@ NO_LABELS = "Data with no usable reference teaches only through the joint loss, 
 
 
 def run_training(args: argparse.Namespace) -> None:
-    recipe, leads = settings_from(args, Recipe), Cluster().leads
+    config, leads = settings_from(args, TrainingConfig), Cluster().leads
     check_destination(args.out)
     if leads:
         check_writable(args.out)
     start = load_model(args.start) if args.start else None
     training, validation = _read_all(args, quiet=not leads)
 
-    if recipe.loss != "joint" or (start.network if start else backbones.named(recipe.backbone)).equivariant:
+    if config.loss != "joint" or (start.network if start else backbones.named(config.backbone)).equivariant:
         idle = [example for example in training if example.familiar and not example.labelled.any()]
         if idle and leads:
             print(f"Left out: {', '.join(example.name for example in idle)}. {NO_LABELS}", file=sys.stderr)
         training = [example for example in training if example.labelled.any() or not example.familiar]
 
-    checkpoint = _checkpoint_path(args.out, recipe, start, training)
+    checkpoint = _checkpoint_path(args.out, config, start, training)
     if leads and checkpoint.exists():
         print(f"Resuming from {checkpoint}.", file=sys.stderr)
     with tqdm(total=1.0, bar_format=BAR, disable=not leads, mininterval=0.2 if sys.stderr.isatty() else 30) as bar:
@@ -54,7 +54,7 @@ def run_training(args: argparse.Namespace) -> None:
             bar.set_postfix_str(f"loss {loss:.3f}", refresh=False)
             bar.update(progress - bar.n)
 
-        model = train(training, validation, recipe, start, checkpoint, show)
+        model = train(training, validation, config, start, checkpoint, show)
     if not leads:
         return
     model = replace(model, history=model.history | {"command": shlex.join(["rio", *args.typed])})
@@ -99,9 +99,9 @@ def _read(paths: list[Path], args: argparse.Namespace, quiet: bool) -> list[Exam
     return examples
 
 
-def _checkpoint_path(out: Path, recipe: Recipe, start: Model | None, training: list[Example]) -> Path:
+def _checkpoint_path(out: Path, config: TrainingConfig, start: Model | None, training: list[Example]) -> Path:
     """Named after all that decides the result, so that one training never resumes or overwrites another."""
-    digest = hashlib.sha256(f"{__version__} {recipe}".encode())
+    digest = hashlib.sha256(f"{__version__} {config}".encode())
     for example in training:
         for column in (example.tokens, example.velocity, example.labelled):
             digest.update(column.tobytes())

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rio_ros.core.arrays import STEP_S, Array
-from rio_ros.core.uncertainty import Estimates
+from rio_ros.core.inference.uncertainty import Estimates
 
 FIRST_VARIANCE = 0.01  # m²
 PERSISTENCE_S = 3.0  # velocity errors add up as if drawn afresh so often

@@ -6,15 +6,15 @@ import numpy as np
 
 from rio_ros.core.arrays import STEP_S, Array
 from rio_ros.core.drift import Drift
-from rio_ros.core.hacf import Steps
 from rio_ros.core.heading import Heading
 from rio_ros.core.height import Leveller
+from rio_ros.core.inference.uncertainty import Estimates
+from rio_ros.core.preprocessing.hacf import Steps
 from rio_ros.core.report import Report
 from rio_ros.core.rotations import planar, to_matrix, turned, yaw_between
 from rio_ros.core.samples import Segment
 from rio_ros.core.spells import SPELL_STEPS, Spells
 from rio_ros.core.states import STATE
-from rio_ros.core.uncertainty import Estimates
 
 TILT_VARIANCE = math.radians(1.5) ** 2
 GYRO_VARIANCE = 0.003**2  # (rad/s)², the noise in one step's mean

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from rio_ros.core.checking.settings import InputSettings
 from rio_ros.core.declarations import setting
+from rio_ros.core.validation.settings import InputSettings
 
 DEFAULT_MODEL = "pedestrian"
 LOOKS_AHEAD = ("paper",)  # adaptation modes that cannot run live

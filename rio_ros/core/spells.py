@@ -6,9 +6,9 @@ import numpy as np
 
 from rio_ros.core import tokens as rows
 from rio_ros.core.arrays import STEP_S, Array
-from rio_ros.core.hacf import Steps
+from rio_ros.core.inference.uncertainty import Estimates
+from rio_ros.core.preprocessing.hacf import Steps
 from rio_ros.core.rotations import planar, to_matrix
-from rio_ros.core.uncertainty import Estimates
 
 SPELL_STEPS = 40
 SPELL_S = SPELL_STEPS * STEP_S

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rio_ros.core.arrays import STEP_RATE, STEP_S
-from rio_ros.core.hacf import GRAVITY_MEMORY_S
+from rio_ros.core.preprocessing.hacf import GRAVITY_MEMORY_S
 from rio_ros.core.spells import SPELL_S, SPELL_STEPS, Spell
 
 PACES = np.array([0.17, 0.23, 0.3, 0.38, 0.47, 0.57])  # m/s up or down a flight

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from rio_ros.core.backbones import ronin
-from rio_ros.core.backbones.base import LOG_SIGMA, OUTPUTS, STRANGENESS
+from rio_ros.core.backbones.base import LOG_SIGMA, OOD, OUTPUTS
 from rio_ros.core.errors import RioError
 from rio_ros.core.model import Model
 
@@ -51,5 +51,5 @@ def _renamed(theirs: dict[str, Tensor]) -> dict[str, Tensor]:
         ours[f"{name}.bias"] = theirs[f"output_block.fc.{layer}.bias"][None]
     for name in ("head.weight", "head.bias"):  # it predicts x and y only
         ours[name] = torch.nn.functional.pad(ours[name], (0, OUTPUTS - 2))
-    ours["head.bias"][0, LOG_SIGMA], ours["head.bias"][0, STRANGENESS] = math.log(ASSUMED_SIGMA), -10
+    ours["head.bias"][0, LOG_SIGMA], ours["head.bias"][0, OOD] = math.log(ASSUMED_SIGMA), -10
     return {name: weight[None] for name, weight in ours.items()}

@@ -9,21 +9,21 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from rio_ros.core.arrays import Array
-from rio_ros.core.checking import check_all
 from rio_ros.core.errors import RioError
-from rio_ros.core.hacf import align
+from rio_ros.core.preprocessing.hacf import align
 from rio_ros.core.report import Report
 from rio_ros.core.samples import Samples, Segment
 from rio_ros.core.settings import Settings
+from rio_ros.core.validation import validate_all
 from rio_ros.data.atomic import staged
 from rio_ros.data.readers import input_name, read_recording
 from rio_ros.data.readers.opening import InputError
 from rio_ros.data.recording import Reference
-from rio_ros.data.reference_match import Match, match_reference
+from rio_ros.data.reference.match import Match, match_reference
 from rio_ros.data.tracks import write_tum
 from rio_ros.evaluation.alignment import Alignment, align_whole
 from rio_ros.evaluation.comparison import MIN_OVERLAP_S, Comparison, compare
-from rio_ros.evaluation.contenders import Contender, GivenTrack
+from rio_ros.evaluation.methods import GivenTrack, Method
 from rio_ros.evaluation.metrics import Figures, figures_of
 from rio_ros.evaluation.plots import comparison_picture
 from rio_ros.evaluation.settings import ScoreSettings
@@ -47,7 +47,7 @@ class Result:
 
 @dataclass(frozen=True)
 class Evaluator:
-    contenders: list[Contender]
+    methods: list[Method]
     out: Path
     topic: str | None
     reference: str
@@ -62,13 +62,13 @@ class Evaluator:
             raise RioError(f"{count} inputs are called {name}. Rename them, or score them into different folders.")
         if len(inputs) > 1 and Path(self.reference).is_file():
             raise RioError(f"{self.reference} can be the reference of one input only. Score them one by one.")
-        tracks = [contender.path for contender in self.contenders if isinstance(contender, GivenTrack)]
-        written = [self.out / REFERENCES, *(self.out / TRACKS / contender.label for contender in self.contenders)]
+        tracks = [method.path for method in self.methods if isinstance(method, GivenTrack)]
+        written = [self.out / REFERENCES, *(self.out / TRACKS / method.label for method in self.methods)]
         for path in (*inputs, *tracks, Path(self.reference)):
             if path.exists() and any(path.resolve().is_relative_to(folder.resolve()) for folder in written):
                 raise RioError(f"The results would overwrite {path}. Choose another --out folder.")
-        for contender in self.contenders:
-            contender.check(names)
+        for method in self.methods:
+            method.check(names)
 
     def __call__(self, path: Path) -> Result:
         """A bad input gives a result with a refusal, so that it does not cost the others theirs."""
@@ -105,23 +105,23 @@ class Evaluator:
             raise RioError("It ends before --teach-until does, which leaves nothing to score. Give an earlier time.")
 
         aligned = []
-        for contender in self.contenders:
-            states, notes = contender.states(recording, self.settings, drafts / TRACKS / contender.label)
+        for method in self.methods:
+            states, notes = method.states(recording, self.settings, drafts / TRACKS / method.label)
             first, last = states["time"][[0, -1]]
             span = (start if first <= start + LATE_START_S else first, end if last >= end - EARLY_END_S else last)
             pair = compare(states, reference, span, masked)
             if np.ptp(pair.time) < 0.9 * (end - start) and not pair.waypoints:
                 notes.append(f"Track and reference share only {np.ptp(pair.time):.0f} s of {end - start:.0f} s.")
             aligned.append((pair, self._alignment(pair)))
-            result.scores[contender.label] = self._figures(*aligned[-1])
-            result.notes += [f"{contender.label}: {note}" for note in notes if note not in result.notes]
+            result.scores[method.label] = self._figures(*aligned[-1])
+            result.notes += [f"{method.label}: {note}" for note in notes if note not in result.notes]
         write_tum(drafts / REFERENCES / f"{result.name}.tum", reference.time, reference.position, reference.orientation)
         result.picture = comparison_picture(aligned)
 
     def _longest_track(self, samples: Samples, notes: list[str]) -> list[Segment]:
         report = Report()
         tracks: list[list[Segment]] = []
-        for segment in check_all(samples, self.settings, report):
+        for segment in validate_all(samples, self.settings, report):
             if segment.begins == "track":
                 tracks.append([])
             tracks[-1].append(segment)

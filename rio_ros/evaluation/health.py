@@ -6,13 +6,13 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from rio_ros.core.arrays import STEP_RATE, Array
-from rio_ros.core.checking import check_all
 from rio_ros.core.errors import RioError
 from rio_ros.core.model import Model
 from rio_ros.core.odometer import Odometer, replay
 from rio_ros.core.report import Report
 from rio_ros.core.samples import Samples
 from rio_ros.core.settings import Settings
+from rio_ros.core.validation import validate_all
 from rio_ros.evaluation.health_sensor import Finding, readings, timing
 
 TIMED_S = 15  # of samples, enough for two batches of adaptation
@@ -40,7 +40,7 @@ class Health:
 def examine(samples: Samples, model: Model, settings: Settings) -> Health:
     report, segments, refusal = Report(), [], ""
     try:
-        segments = check_all(samples, settings, report)
+        segments = validate_all(samples, settings, report)
     except RioError as error:
         refusal = str(error)
 

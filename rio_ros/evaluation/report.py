@@ -35,8 +35,7 @@ def _numbers(evaluator: Evaluator, results: list[Result]) -> dict[str, object]:
         "method": evaluator.scoring.statement,
         "settings": settings | {"alignment": evaluator.scoring.chosen_alignment, "topic": evaluator.topic},
         "contenders": [
-            {key: value for key, value in vars(contender).items() if key != "teach"}
-            for contender in evaluator.contenders
+            {key: value for key, value in vars(method).items() if key != "teach"} for method in evaluator.methods
         ],
         "mean": overall,
         "sources": sources,
@@ -51,7 +50,7 @@ def _page(evaluator: Evaluator, results: list[Result]) -> str:
         version=__version__,
         method=evaluator.scoring.statement,
         columns=COLUMNS.values(),
-        colours={contender.label: colour(index) for index, contender in enumerate(evaluator.contenders)},
+        colours={method.label: colour(index) for index, method in enumerate(evaluator.methods)},
         reference_colour=REFERENCE_COLOUR,
         means=mean_rows(scores_by_name(results)),
         results=results,

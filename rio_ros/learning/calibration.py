@@ -9,11 +9,11 @@ from scipy.stats import gmean
 
 from rio_ros.core.adaptation import BATCH_STEPS
 from rio_ros.core.arrays import CHI2_95, STEP_RATE, Array
-from rio_ros.core.ensemble import Ensemble
+from rio_ros.core.inference.ensemble import Ensemble
+from rio_ros.core.inference.uncertainty import Uncertainty
 from rio_ros.core.model import PAPER, Calibration, Model
 from rio_ros.core.report import Report
 from rio_ros.core.rotations import planar
-from rio_ros.core.uncertainty import Uncertainty
 from rio_ros.learning.examples import Example
 from rio_ros.learning.rig import holds_still, stays_level
 
@@ -25,26 +25,28 @@ FAMILIAR_FACTOR = 10.0  # on the spread that 99 % of validation stays under
 
 
 def calibrated(model: Model, training: list[Example], validation: list[Example]) -> Model:
-    beliefs = [Ensemble(model.network).push(example.tokens) for example in validation]
-    lasting = [uniform_filter1d(belief.spread, BATCH_STEPS) for belief in beliefs]
+    predictions = [Ensemble(model.network).push(example.tokens) for example in validation]
+    lasting = [uniform_filter1d(prediction.ensemble_variance, BATCH_STEPS) for prediction in predictions]
     policy = replace(
         PAPER,
-        restore_below=_quantile([belief.spread for belief in beliefs], validation, RESTORE_QUANTILE),
+        restore_below=_quantile(
+            [prediction.ensemble_variance for prediction in predictions], validation, RESTORE_QUANTILE
+        ),
         update_above=_quantile(lasting, validation, UPDATE_QUANTILE),
         learning_rate=TEST_TIME_RATE,
         learns_course=not model.network.rigid,  # a rigid rig's network has learned it already
     )
     speeds = np.concatenate([np.linalg.norm(example.velocity[example.labelled], axis=1) for example in training])
     calibration = Calibration(
-        base_variance=_quantile([belief.variance[:, 0] for belief in beliefs], validation, 0.5) / 2,
+        base_variance=_quantile([prediction.variance[:, 0] for prediction in predictions], validation, 0.5) / 2,
         familiar_spread=FAMILIAR_FACTOR * _quantile(lasting, validation, 0.99),
         top_speed=2 * float(np.quantile(speeds, 0.999)) + 0.1,
         holds_still=holds_still(training),
         stays_level=stays_level(training),
     )
     surprises: dict[str, list[float]] = defaultdict(list)
-    for example, belief in zip(validation, beliefs, strict=True):
-        estimates = Uncertainty(calibration, Report()).push(belief, example.at_rest)
+    for example, prediction in zip(validation, predictions, strict=True):
+        estimates = Uncertainty(calibration, Report()).push(prediction, example.at_rest)
         error, sound = errors_per_second(planar(estimates.velocity), example)
         variance = uniform_filter1d(estimates.variance[:, 0], STEP_RATE)
         surprises[example.source].extend((np.abs(error) ** 2 / variance)[sound & ~estimates.held])

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rio_ros.core.arrays import STEP_RATE, Array
-from rio_ros.core.checking import check_all
-from rio_ros.core.checking.settings import InputSettings
 from rio_ros.core.errors import RioError
-from rio_ros.core.hacf import Steps, align
+from rio_ros.core.preprocessing.hacf import Steps, align
 from rio_ros.core.report import Report
+from rio_ros.core.validation import validate_all
+from rio_ros.core.validation.settings import InputSettings
 from rio_ros.data.recording import Recording, Reference
-from rio_ros.data.reference_fit import ReferenceFit, fit_matched
-from rio_ros.data.reference_match import is_waypoints, match_reference
+from rio_ros.data.reference.fit import ReferenceFit, fit_matched
+from rio_ros.data.reference.match import is_waypoints, match_reference
 from rio_ros.learning.waypoints import fit_waypoints
 
 SHORTEST_STEPS = 3 * STEP_RATE
@@ -48,7 +48,7 @@ def examples_from(
 ) -> tuple[list[Example], list[str]]:
     """The recording's runs, and what was found or corrected on the way."""
     report = Report()
-    runs = [run for run in align(check_all(recording.samples, settings, report)) if len(run) >= SHORTEST_STEPS]
+    runs = [run for run in align(validate_all(recording.samples, settings, report)) if len(run) >= SHORTEST_STEPS]
     fits, found = _labels(runs, recording.reference, forward_axis)
     examples = [
         Example(recording.name, run.tokens, fit.velocity.astype(np.float32), fit.valid, run.at_rest)

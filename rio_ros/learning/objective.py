@@ -6,13 +6,13 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from rio_ros.core.adaptation.losses import equivariance_loss, running_mean, turned
 from rio_ros.core.arrays import STEP_RATE
-from rio_ros.core.backbones.base import LOG_SIGMA, STRANGENESS, VELOCITY, Backbone, Memory
+from rio_ros.core.backbones.base import LOG_SIGMA, OOD, VELOCITY, Backbone, Memory
 from rio_ros.learning.batches import Batch
 
 SPANS = (4, 20, 60)  # steps over which the mean velocity is compared
 SOFT_ERROR = 0.2  # m/s; larger errors count linearly, as many of them are the reference's
 SIGMA_WEIGHT = 0.03  # the side tasks must not pull the shared layers away from the velocity
-STRANGENESS_WEIGHT = 0.15
+OOD_WEIGHT = 0.15
 SMALLEST_ERROR = 0.01  # m/s
 
 
@@ -32,10 +32,10 @@ def objective(network: Backbone, batch: Batch, *, joint: bool) -> Tensor:
         squares = [running_mean(own_error, span).square().sum(-1) for span in SPANS]
         loss = torch.stack([(square + SOFT_ERROR**2).sqrt().mean() - SOFT_ERROR for square in squares]).sum()
     loss = loss + SIGMA_WEIGHT * _sigma_loss(outputs[..., LOG_SIGMA], error.detach(), labelled)
-    strangeness = outputs[..., STRANGENESS]
-    strange = (~familiar).expand_as(strangeness).float()
+    ood = outputs[..., OOD]
+    strange = (~familiar).expand_as(ood).float()
     known = (labelled.any(1, keepdim=True) | ~familiar).float()  # motion without labels has not been learned
-    loss = loss + STRANGENESS_WEIGHT * binary_cross_entropy_with_logits(strangeness, strange, known)
+    loss = loss + OOD_WEIGHT * binary_cross_entropy_with_logits(ood, strange, known)
     # The equivariance loss is constant for a network that is equivariant by construction.
     if joint and not network.equivariant:
         of_turned = network(turned(tokens, yaw[..., None]), Memory(), last).float()[..., VELOCITY]

@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from rio_ros.core import tokens as rows
 from rio_ros.core.arrays import SAMPLE_RATE, SAMPLES_PER_STEP, Array
-from rio_ros.core.hacf import Steps, align
+from rio_ros.core.preprocessing.hacf import Steps, align
 from rio_ros.core.samples import Samples, Segment
 from rio_ros.core.simulation import sense
 from rio_ros.learning.examples import Example

@@ -12,15 +12,15 @@ import torch
 from rio_ros.core import backbones
 from rio_ros.core.arrays import STEP_RATE, Array
 from rio_ros.core.backbones.base import Backbone
-from rio_ros.core.ensemble import Ensemble
+from rio_ros.core.inference.ensemble import Ensemble
 from rio_ros.core.model import Model
 from rio_ros.core.rotations import planar
 from rio_ros.learning.batches import Batches
 from rio_ros.learning.calibration import calibrated, errors_per_second
 from rio_ros.learning.cluster import Cluster
-from rio_ros.learning.descent import Progress, descend
+from rio_ros.learning.config import TrainingConfig
 from rio_ros.learning.examples import Example
-from rio_ros.learning.recipe import Recipe
+from rio_ros.learning.fitting import Progress, fit_network
 from rio_ros.learning.rig import ConstantSpeed, is_rigid, thrust_axis
 
 DEFAULT_STEPS = (1000, 12000)  # one for each second of data, within these
@@ -29,29 +29,29 @@ DEFAULT_STEPS = (1000, 12000)  # one for each second of data, within these
 def train(
     training: list[Example],
     validation: list[Example],
-    recipe: Recipe,
+    config: TrainingConfig,
     start: Model | None = None,
     checkpoint: Path | None = None,
     show: Progress = lambda progress, loss: None,
 ) -> Model:
     own = [example for example in training if example.familiar]
     labelled = [example for example in own if example.labelled.any()]
-    if not recipe.steps:
+    if not config.steps:
         seconds = sum(map(len, labelled)) // STEP_RATE
-        recipe = replace(recipe, steps=10**7 if recipe.minutes else int(np.clip(seconds, *DEFAULT_STEPS)))
-    torch.manual_seed(recipe.seed)
-    network = copy.deepcopy(start.network) if start else _fresh(recipe)
+        config = replace(config, steps=10**7 if config.minutes else int(np.clip(seconds, *DEFAULT_STEPS)))
+    torch.manual_seed(config.seed)
+    network = copy.deepcopy(start.network) if start else _fresh(config)
     network.rigid = is_rigid(labelled)
     network.thrust_axis = thrust_axis(labelled) if network.rigid else (0.0, 0.0, 0.0)
-    batches = Batches(training, network, recipe.seed)
-    steps = descend(network, batches, recipe, Cluster(), checkpoint, show)
+    batches = Batches(training, network, config.seed)
+    steps = fit_network(network, batches, config, Cluster(), checkpoint, show)
 
     errors = {"this model": _error(validation, _running(network))}
     if start:
         errors["the starting model"] = _error(validation, _running(start.network))
     errors["a constant forward speed"] = _error(validation, ConstantSpeed(labelled))
     history = {
-        "recipe": asdict(recipe) | {"steps": steps},
+        "recipe": asdict(config) | {"steps": steps},
         "start": start.name if start else None,
         "training": _minutes(own),
         "unfamiliar": _minutes([example for example in training if not example.familiar]),
@@ -61,9 +61,9 @@ def train(
     return calibrated(Model(network, history=history), labelled, validation)
 
 
-def _fresh(recipe: Recipe) -> Backbone:
-    size = {"width": recipe.width} if recipe.width else {}
-    return backbones.named(recipe.backbone)(recipe.members, **size)
+def _fresh(config: TrainingConfig) -> Backbone:
+    size = {"width": config.width} if config.width else {}
+    return backbones.named(config.backbone)(config.members, **size)
 
 
 def _running(network: Backbone) -> Callable[[Example], Array]:

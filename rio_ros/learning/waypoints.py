@@ -5,11 +5,11 @@ from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 
 from rio_ros.core import tokens as rows
 from rio_ros.core.arrays import STEP_RATE, STEP_S, Array
-from rio_ros.core.hacf import Steps
+from rio_ros.core.preprocessing.hacf import Steps
 from rio_ros.core.rotations import planar
 from rio_ros.data.recording import Reference
-from rio_ros.data.reference_fit import ReferenceFit
-from rio_ros.data.reference_yaw import integrated_acceleration
+from rio_ros.data.reference.fit import ReferenceFit
+from rio_ros.data.reference.yaw import integrated_acceleration
 
 STANDING_AND_WALKING_BOUNCE = (0.3, 0.9)  # m/s² RMS, vertical
 WALKING_SPEEDS = (0.4, 2.5)  # m/s

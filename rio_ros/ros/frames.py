@@ -12,8 +12,8 @@ from tf2_msgs.msg import TFMessage
 
 from rio_ros.core.errors import RioError
 from rio_ros.ros.base_motion import IDENTITY, Motion, Transform, parse_mounting
-from rio_ros.ros.inbox import Inbox
 from rio_ros.ros.messages import encode_transform, stamp_of
+from rio_ros.ros.polled_subscription import PolledSubscription
 from rio_ros.ros.settings import NodeSettings
 
 STATIC_QOS = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)  # as tf2's listener
@@ -25,11 +25,11 @@ class StaticTree:
     """What has been published on /tf_static."""
 
     def __init__(self, node: Node) -> None:
-        self._inbox = Inbox(node, TFMessage, "/tf_static", STATIC_QOS)
+        self._subscription = PolledSubscription(node, TFMessage, "/tf_static", STATIC_QOS)
         self._links: dict[str, tuple[str, Transform]] = {}  # child: its parent and its pose there
 
     def update(self) -> None:
-        for link in (link for _, message in self._inbox.take() for link in message.transforms):
+        for link in (link for _, message in self._subscription.take() for link in message.transforms):
             t, q = link.transform.translation, link.transform.rotation
             translation, rotation = np.array([t.x, t.y, t.z]), np.array([q.x, q.y, q.z, q.w])
             if np.isfinite(translation).all() and abs(rotation @ rotation - 1) < 0.01:  # tf2 drops the others too
@@ -68,7 +68,7 @@ class Frames:
         self._rival, self._rival_seen = "", -np.inf
         if settings.publish_tf:
             self._publisher = node.create_publisher(TFMessage, "/tf", 100)
-            self._watch = Inbox(node, TFMessage, "/tf", WATCH_QOS, raw=True)
+            self._monitor = PolledSubscription(node, TFMessage, "/tf", WATCH_QOS, raw=True)
 
     @property
     def child(self) -> str:
@@ -102,7 +102,7 @@ class Frames:
     def _look_for_rivals(self) -> None:
         """Read the latest of /tf for transforms to our frame that are not our own."""
         name, sent = self.child.encode(), set(self._sent)
-        for _, raw in self._watch.take():
+        for _, raw in self._monitor.take():
             for link in deserialize_message(raw, TFMessage).transforms if name in raw else ():
                 mark = (link.header.stamp.sec, link.header.stamp.nanosec, link.transform.translation.x)
                 if link.child_frame_id.lstrip("/") == self.child and mark not in sent:

@@ -11,8 +11,8 @@ from sensor_msgs.msg import Imu
 
 from rio_ros.core.arrays import STEP_S
 from rio_ros.core.samples import Samples
-from rio_ros.ros.inbox import Inbox
 from rio_ros.ros.messages import decode_imu, frame_of, nanoseconds_of
+from rio_ros.ros.polled_subscription import PolledSubscription
 
 # Best effort hears every kind of publisher. The depth is Fast DDS's limit: 25 s at 200 Hz.
 IMU_QOS = QoSProfile(depth=5000, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -25,12 +25,12 @@ UNNAMED_FRAME = "imu_link"  # REP 145's default
 class ImuInput:
     def __init__(self, node: Node) -> None:
         self._node = node
-        self._inbox = Inbox(node, Imu, "imu/data", IMU_QOS, raw=True)
+        self._subscription = PolledSubscription(node, Imu, "imu/data", IMU_QOS, raw=True)
         self._ticks: deque[tuple[int, bytes]] = deque(maxlen=IMU_QOS.depth)
         self._sim_time_ns = 0
         self._stored: list[tuple[int, bytes]] = []
         self._period_s = 0.0  # between arrivals
-        self.topic = self._inbox.topic
+        self.topic = self._subscription.topic
         self.frame = ""  # of the latest batch
         self.arrival_ns = 0  # system time at which the latest batch was complete
         self.count = 0
@@ -42,15 +42,15 @@ class ImuInput:
         return bool(self._node.get_parameter("use_sim_time").value)
 
     @cached_property
-    def _clock(self) -> Inbox:
-        return Inbox(self._node, Clock, "/clock", IMU_QOS, raw=True)
+    def _clock(self) -> PolledSubscription:
+        return PolledSubscription(self._node, Clock, "/clock", IMU_QOS, raw=True)
 
     def collect(self, wanted: int, patience_s: float) -> Samples | None:
         """Return the next `wanted` samples or more as soon as they are here, or fewer when patience runs out."""
         deadline = time.monotonic() + patience_s
         napped = False
         while True:
-            taken = self._inbox.take(LARGEST_BATCH)
+            taken = self._subscription.take(LARGEST_BATCH)
             self._stored += taken
             missing, left_s = min(wanted, LARGEST_BATCH) - len(self._stored), deadline - time.monotonic()
             if missing <= 0 or left_s <= 0:
@@ -61,7 +61,7 @@ class ImuInput:
             if napped:
                 time.sleep(nap_s)
             else:
-                self._inbox.wait(left_s)
+                self._subscription.wait(left_s)
 
     def _decode(self) -> Samples:
         messages, self._stored = self._stored, []

@@ -12,8 +12,8 @@ from sensor_msgs.msg import Imu
 from rio_ros.core.errors import RioError
 from rio_ros.core.samples import Samples
 from rio_ros.ros.imu_input import IMU_QOS
-from rio_ros.ros.inbox import Inbox
 from rio_ros.ros.messages import decode_imu
+from rio_ros.ros.polled_subscription import PolledSubscription
 from rio_ros.ros.silence import explain_silence
 
 DISCOVERY_S = 5.0  # the longest wait for the first message
@@ -38,7 +38,7 @@ def listen(topic: str, seconds: float) -> Samples:
 
 
 def _collect(node: Node, topic: str, seconds: float) -> Samples:
-    inbox = Inbox(node, Imu, topic, IMU_QOS, raw=True)
+    inbox = PolledSubscription(node, Imu, topic, IMU_QOS, raw=True)
     messages: list[tuple[int, bytes]] = []
     deadline = time.monotonic() + DISCOVERY_S
     while time.monotonic() < deadline:

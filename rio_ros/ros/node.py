@@ -14,10 +14,10 @@ from rio_ros.core.odometer import Odometer
 from rio_ros.core.samples import Samples
 from rio_ros.ros.diagnostics import Diagnostics
 from rio_ros.ros.imu_input import ImuInput
-from rio_ros.ros.inbox import serve_ready
 from rio_ros.ros.map_output import MapOutput
 from rio_ros.ros.outputs import Outputs
 from rio_ros.ros.parameters import declare, on_change
+from rio_ros.ros.polled_subscription import serve_ready
 from rio_ros.ros.saving import Saver, starting_model
 from rio_ros.ros.settings import SWITCHABLE, LiveSettings, NodeSettings
 

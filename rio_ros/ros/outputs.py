@@ -11,8 +11,8 @@ from rio_ros.ros.base_motion import Base, Motion
 from rio_ros.ros.frames import Frames
 from rio_ros.ros.fusion import filter_covariance
 from rio_ros.ros.messages import encode_odometry, encode_path, encode_twist
+from rio_ros.ros.path_history import PathHistory
 from rio_ros.ros.settings import NodeSettings
-from rio_ros.ros.trail import Trail
 
 DEPTH = 1000  # reliable; enough for a subscriber that stalls during a fast replay
 
@@ -30,7 +30,7 @@ class Outputs:
         self.frames = Frames(node, settings)
         self._odom_frame = settings.odom_frame
         self._base = Base()
-        self._trail = Trail()
+        self._history = PathHistory()
         self._odometry = node.create_publisher(Odometry, "rio/odom", DEPTH)
         self._twist = node.create_publisher(TwistWithCovarianceStamped, "rio/twist", DEPTH)
         self._path = node.create_publisher(Path, "rio/path", 1)
@@ -45,7 +45,7 @@ class Outputs:
         for state, motion in zip(states, motions, strict=True):
             self._odometry.publish(encode_odometry(motion, self._odom_frame, self.frames.child))
             self.frames.broadcast(motion)
-            self._trail.add(motion)
+            self._history.add(motion)
             if self._twist.get_subscription_count():
                 covariance = filter_covariance(motion.twist_covariance)
                 self._twist.publish(encode_twist(motion.time, motion.twist, covariance, self.frames.child))
@@ -58,5 +58,5 @@ class Outputs:
 
     def publish_path(self) -> None:
         if self._path_is_new and self._path.get_subscription_count():
-            self._path.publish(encode_path(self._trail.motions(), self._odom_frame))
+            self._path.publish(encode_path(self._history.motions(), self._odom_frame))
             self._path_is_new = False

@@ -21,9 +21,9 @@ from rio_ros.data.readers import stream_recording
 from rio_ros.ros.bag_frames import read_frames
 from rio_ros.ros.frames import STATIC_QOS
 from rio_ros.ros.imu_input import IMU_QOS
-from rio_ros.ros.inbox import serve_ready
 from rio_ros.ros.messages import encode_clock, encode_imu
 from rio_ros.ros.parameters import declare, on_change
+from rio_ros.ros.polled_subscription import serve_ready
 from rio_ros.ros.recorder import Recorder
 from rio_ros.ros.settings import REPLAY_SWITCHABLE, ReplaySettings
 

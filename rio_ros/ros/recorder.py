@@ -10,8 +10,8 @@ from rclpy.qos import QoSProfile
 from rosbags.rosbag2 import Writer
 from rosbags.typesys import Stores, get_typestore
 
-from rio_ros.ros.inbox import Inbox
 from rio_ros.ros.messages import nanoseconds_of
+from rio_ros.ros.polled_subscription import PolledSubscription
 
 RECORDING_QOS = QoSProfile(depth=5000)
 
@@ -19,8 +19,8 @@ RECORDING_QOS = QoSProfile(depth=5000)
 class Recorder:
     def __init__(self, node: Node, writer: Writer) -> None:
         self._node, self._writer = node, writer
-        self._odometry = Inbox(node, Odometry, "rio/odom", RECORDING_QOS, raw=True)
-        self._diagnostics = Inbox(node, DiagnosticArray, "/diagnostics", RECORDING_QOS, raw=True)
+        self._odometry = PolledSubscription(node, Odometry, "rio/odom", RECORDING_QOS, raw=True)
+        self._diagnostics = PolledSubscription(node, DiagnosticArray, "/diagnostics", RECORDING_QOS, raw=True)
         types = get_typestore(Stores.ROS2_HUMBLE)
         self._odometry_topic = writer.add_connection(self._odometry.topic, "nav_msgs/msg/Odometry", typestore=types)
         self._diagnostics_topic = writer.add_connection(

@@ -12,27 +12,27 @@ from rio_ros.data.recording import Reference
 from rio_ros.learning.teaching import Teacher
 from rio_ros.ros.diagnostics import OK, WARN, Finding, counted
 from rio_ros.ros.imu_input import IMU_QOS
-from rio_ros.ros.inbox import Inbox
+from rio_ros.ros.polled_subscription import PolledSubscription
 
 
 class TeacherInput:
     def __init__(self, node: Node, odometer: Odometer, topic: str) -> None:
         try:
-            self._inbox = Inbox(node, Odometry, topic, IMU_QOS)
+            self._subscription = PolledSubscription(node, Odometry, topic, IMU_QOS)
         except InvalidTopicNameException as error:
             raise RioError(f"teacher cannot be {topic!r}. Give the name of an Odometry topic.") from error
-        if self._inbox.topic in map(node.resolve_topic_name, ("rio/odom", "rio/odom_map")):
+        if self._subscription.topic in map(node.resolve_topic_name, ("rio/odom", "rio/odom_map")):
             raise RioError("The node cannot be its own teacher. Set teacher to another system's odometry.")
         self._teacher, self._count = Teacher(odometer), 0
 
     def collect(self) -> None:
-        if poses := [pose_row(0.0, message) for _, message in self._inbox.take()]:
+        if poses := [pose_row(0.0, message) for _, message in self._subscription.take()]:
             table = np.array(poses)
             self._teacher.observe(Reference(table[:, 0], table[:, 1:4], table[:, 4:]))
             self._count += len(poses)
 
     def finding(self) -> Finding:
-        teacher, topic = self._teacher, self._inbox.topic
+        teacher, topic = self._teacher, self._subscription.topic
         values: dict[str, object] = {"topic": topic, "poses": self._count, "taught (s)": round(teacher.taught_s)}
         if teacher.error is not None:
             values["velocity error (m/s)"] = teacher.error

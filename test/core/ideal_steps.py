@@ -5,12 +5,12 @@ from scipy.spatial.transform import Rotation
 
 from rio_ros.core import tokens as rows
 from rio_ros.core.arrays import STEP_RATE, STEP_S
-from rio_ros.core.hacf import Steps
+from rio_ros.core.inference.uncertainty import Estimates
 from rio_ros.core.integration import Integrator
+from rio_ros.core.preprocessing.hacf import Steps
 from rio_ros.core.report import Report
 from rio_ros.core.rotations import planar
 from rio_ros.core.samples import Samples, Segment
-from rio_ros.core.uncertainty import Estimates
 
 
 def leg(seconds, speed=1.3, turn=0.0, climb=0.0, bounce=2.0, roll=0.0, quiet=False):

@@ -10,9 +10,9 @@ import torch
 from rio_ros.core import backbones
 from rio_ros.core import tokens as rows
 from rio_ros.core.adaptation import BATCH_STEPS, TALLY, Adapter, tuning
-from rio_ros.core.adaptation.course import Course
 from rio_ros.core.adaptation.losses import equivariance_loss, turned
-from rio_ros.core.ensemble import Belief
+from rio_ros.core.adaptation.misalignment import Misalignment
+from rio_ros.core.inference.ensemble import Prediction
 from rio_ros.core.model import PAPER, Model
 from rio_ros.core.odometer import Odometer, replay
 from rio_ros.core.report import Report
@@ -36,8 +36,8 @@ def noise(steps):
 
 def adapt(model, mode, steps=BATCH_STEPS + 10):
     adapter = Adapter(model, mode, Report())
-    belief, tally = adapter.push(noise(steps))
-    return adapter, belief.velocity, dict(zip(TALLY, tally[-1], strict=True))
+    prediction, tally = adapter.push(noise(steps))
+    return adapter, prediction.velocity, dict(zip(TALLY, tally[-1], strict=True))
 
 
 @pytest.fixture
@@ -93,9 +93,9 @@ def test_one_quiet_step_restores_the_trained_weights(monkeypatch, mode, restores
     spreads = np.full(3 * BATCH_STEPS, 0.1)
     spreads[BATCH_STEPS + 50] = 0.9e-4
     frozen = adapter._frozen.push
-    monkeypatch.setattr(adapter._frozen, "push", lambda tokens: frozen(tokens)._replace(spread=spreads))
-    belief, tally = adapter.push(noise(len(spreads)))
-    unchanged = np.isclose(belief.velocity, adapt(model, "off", len(spreads))[1], rtol=0, atol=1e-7).all(axis=1)
+    monkeypatch.setattr(adapter._frozen, "push", lambda tokens: frozen(tokens)._replace(ensemble_variance=spreads))
+    prediction, tally = adapter.push(noise(len(spreads)))
+    unchanged = np.isclose(prediction.velocity, adapt(model, "off", len(spreads))[1], rtol=0, atol=1e-7).all(axis=1)
     after = 2 * BATCH_STEPS - (mode == "paper")
     assert tally[after, TALLY.index("restores")] == restores
     assert unchanged[after] == restores
@@ -148,10 +148,10 @@ def steered(said, real):
     tokens[:, rows.ACCEL, 0] = 20 * np.diff(real, prepend=real[0])[:, None]
     velocity = np.outer(said, [1.0, 0, 0])
     variance = np.where(np.arange(len(said)) < 2 * BATCH_STEPS, 0.001, 0.2)[:, None] * np.ones(2)
-    course, parts = Course((0, 0, 0)), []
+    course, parts = Misalignment((0, 0, 0)), []
     for start in range(0, len(said), BATCH_STEPS):
         batch = slice(start, start + BATCH_STEPS)
-        parts.append(course.steer(Belief(velocity[batch], variance[batch], None, None), tokens[batch]))
+        parts.append(course.steer(Prediction(velocity[batch], variance[batch], None, None), tokens[batch]))
         course.update()
     return np.concatenate(parts)[:, 0]
 

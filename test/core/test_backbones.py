@@ -8,7 +8,7 @@ from rio_ros.core import backbones
 from rio_ros.core import tokens as rows
 from rio_ros.core.adaptation.losses import turned
 from rio_ros.core.backbones.base import OUTPUTS, VELOCITY, Memory
-from rio_ros.core.ensemble import Ensemble
+from rio_ros.core.inference.ensemble import Ensemble
 
 
 def small(name):

@@ -6,8 +6,8 @@ from scipy.spatial.transform import Rotation
 
 from rio_ros.core import tokens as rows
 from rio_ros.core.arrays import GRAVITY
-from rio_ros.core.hacf import align
-from rio_ros.core.resampling import Resampler
+from rio_ros.core.preprocessing.hacf import align
+from rio_ros.core.preprocessing.resampling import Resampler
 from rio_ros.core.rotations import to_matrix, yawed
 from rio_ros.core.samples import Samples, Segment
 

@@ -8,8 +8,8 @@ from scipy.signal import lfilter
 
 from rio_ros.core import tokens as rows
 from rio_ros.core.arrays import STEP_S
-from rio_ros.core.hacf import GRAVITY_MEMORY_S
 from rio_ros.core.height import CATCH_UP
+from rio_ros.core.preprocessing.hacf import GRAVITY_MEMORY_S
 
 
 def felt(legs, network_share=0.0, noise=0.03, bias=0.0):

@@ -12,9 +12,9 @@ from torch import nn
 
 from rio_ros.core import tokens as rows
 from rio_ros.core.arrays import GRAVITY
-from rio_ros.core.ensemble import Ensemble
 from rio_ros.core.errors import RioError
-from rio_ros.core.hacf import align
+from rio_ros.core.inference.ensemble import Ensemble
+from rio_ros.core.preprocessing.hacf import align
 from rio_ros.core.samples import Segment
 from rio_ros.core.simulation import simulate_walk
 from rio_ros.data.model_files import load_model, save_model, shipped_models

@@ -8,23 +8,23 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from rio_ros.core.checking import check_all
-from rio_ros.core.hacf import align
+from rio_ros.core.preprocessing.hacf import align
 from rio_ros.core.report import Report
 from rio_ros.core.rotations import planar
 from rio_ros.core.settings import Settings
 from rio_ros.core.simulation import sense, simulate_walk
+from rio_ros.core.validation import validate_all
 from rio_ros.data.readers import read_recording
 from rio_ros.data.recording import Reference
-from rio_ros.data.reference_fit import fit_matched
-from rio_ros.data.reference_match import match_reference
+from rio_ros.data.reference.fit import fit_matched
+from rio_ros.data.reference.match import match_reference
 from rio_ros.evaluation.alignment import align_whole
 
 CORNERS = ((8, 90), (13, -140), (21, 60), (25, 170), (34, -90), (38, -45), (47, 120), (54, -160))
 
 
 def runs_of(samples):
-    return align(check_all(samples, Settings(), Report()))
+    return align(validate_all(samples, Settings(), Report()))
 
 
 def simulated(corners, rest_s=3):

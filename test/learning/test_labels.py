@@ -8,10 +8,10 @@ from rigs import drive
 from scipy.spatial.transform import Rotation
 
 from rio_ros.core import tokens as rows
-from rio_ros.core.checking.settings import InputSettings
 from rio_ros.core.errors import RioError
 from rio_ros.core.rotations import planar
 from rio_ros.core.simulation import eased, sense, simulate_walk
+from rio_ros.core.validation.settings import InputSettings
 from rio_ros.data.recording import Recording, Reference
 from rio_ros.learning.clips import ClipSampler, mirror_some, turn_each
 from rio_ros.learning.examples import examples_from

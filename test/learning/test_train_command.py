@@ -8,14 +8,14 @@ from rigs import drive, saved
 
 from rio_ros.cli.main import main
 from rio_ros.core import backbones
-from rio_ros.core.checking.settings import InputSettings
+from rio_ros.core.validation.settings import InputSettings
 from rio_ros.data.model_files import load_model
 from rio_ros.learning import descent
 from rio_ros.learning.batches import Batches
 from rio_ros.learning.cluster import Cluster
+from rio_ros.learning.config import TrainingConfig
 from rio_ros.learning.examples import examples_from
 from rio_ros.learning.objective import objective
-from rio_ros.learning.recipe import Recipe
 
 TINY = ["--members", "1", "--width", "8"]
 
@@ -90,7 +90,7 @@ def test_a_recording_without_a_reference_teaches_through_the_equivariance_loss(t
         return objective(network, batches.at(999), joint=True) - objective(network, batches.at(999), joint=False)
 
     before = inconsistency()
-    descent.descend(network, batches, Recipe(steps=40), Cluster(), None, lambda *_: None)
+    descent.fit_network(network, batches, TrainingConfig(steps=40), Cluster(), None, lambda *_: None)
     assert inconsistency() < before - 0.3
 
 

@@ -23,8 +23,8 @@ from sensor_msgs.msg import Imu
 from std_srvs.srv import Trigger
 
 from rio_ros.core.arrays import STEP_S
-from rio_ros.ros.inbox import Inbox, serve_ready
 from rio_ros.ros.messages import encode_imu
+from rio_ros.ros.polled_subscription import PolledSubscription, serve_ready
 
 ROOT = Path(__file__).parents[2]
 TIMEOUT_S = 60
@@ -49,10 +49,10 @@ class Heard(list):
     """The messages of a topic so far."""
 
     def __init__(self, node, kind, topic, qos):
-        self._inbox = Inbox(node, kind, topic, qos)
+        self._subscription = PolledSubscription(node, kind, topic, qos)
 
     def update(self):
-        self.extend(message for _, message in self._inbox.take())
+        self.extend(message for _, message in self._subscription.take())
 
 
 class Process:

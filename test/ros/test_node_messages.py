@@ -8,7 +8,7 @@ import pytest
 from rio_ros.core.samples import Samples
 from rio_ros.ros import messages
 from rio_ros.ros.base_motion import Motion
-from rio_ros.ros.trail import MOST_POSES, Trail
+from rio_ros.ros.path_history import MOST_POSES, PathHistory
 
 NUMBERS = np.arange(85) + 0.5
 MOTION = Motion(12.25, 0, NUMBERS[:7], NUMBERS[7:43].reshape(6, 6), NUMBERS[43:49], NUMBERS[49:].reshape(6, 6))
@@ -87,7 +87,7 @@ def test_rclpy_reads_the_players_imu(serialization):
 
 
 def test_hours_of_walking_fit_in_a_bounded_path_that_spans_them():
-    trail = Trail()
+    trail = PathHistory()
     assert trail.motions() == []
     for second in range(8 * 3600):
         trail.add(replace(MOTION, time=second, pose=np.array([1.3 * second, 0, 0, 0, 0, 0, 1])))

@@ -9,24 +9,24 @@ from taught_rig import broken, rig
 
 from rio_ros import Odometer
 from rio_ros.core import tokens as rows
-from rio_ros.core.checking import check_all
-from rio_ros.core.hacf import align
 from rio_ros.core.odometer import replay
+from rio_ros.core.preprocessing.hacf import align
 from rio_ros.core.report import Report
 from rio_ros.core.rotations import planar, yawed
 from rio_ros.core.settings import Settings
+from rio_ros.core.validation import validate_all
 from rio_ros.data.readers import read_recording
 from rio_ros.learning.examples import Example
 from rio_ros.learning.teaching import memory, student
 from rio_ros.learning.teaching.labels import label
+from rio_ros.learning.teaching.monitor import Monitor
 from rio_ros.learning.teaching.offline import teach
-from rio_ros.learning.teaching.watch import Watch
 
 RIG = rig(70)
 
 
 def steps_of(samples):
-    return align(check_all(samples, Settings(), Report()))[0]
+    return align(validate_all(samples, Settings(), Report()))[0]
 
 
 STEPS = steps_of(RIG.samples)
@@ -35,7 +35,7 @@ STEPS = steps_of(RIG.samples)
 def watched(poses, steps=STEPS):
     """The report, and at each review its time, the failure and the span of the trusted poses."""
     report, reviews = Report(), []
-    watch = Watch(report)
+    watch = Monitor(report)
     watch.observe(poses)
     for end in range(8, len(steps), 8):
         watch.review(now := steps.time[end - 1] - 1, [steps[:end]])
@@ -66,7 +66,7 @@ def test_real_wheel_odometry_that_stops_and_skids_is_believed(real_data):
 
 
 def test_stamps_that_keep_coming_on_another_clock_are_named():
-    watch = Watch(Report())
+    watch = Monitor(Report())
     for end in range(8, 200, 8):
         watch.observe(replace(RIG.reference[end : end + 8], time=np.zeros(8) - 50))
         watch.review(STEPS.time[end] - 1, [STEPS[:end]])
@@ -103,7 +103,7 @@ def test_a_sound_heading_shows_the_gyros_bias_and_a_slipping_one_does_not():
 
 
 def test_the_taught_bias_is_taken_out_of_the_angular_velocity(model, monkeypatch):
-    monkeypatch.setattr(student.Student, "step", lambda self: None)
+    monkeypatch.setattr(student.OnlineTrainer, "step", lambda self: None)
     odometer = Odometer(model)
     teach(odometer, RIG)
     rates = [replay(each, biased(0.02))["angular_velocity"][-100:, 2].mean() for each in (odometer, Odometer(model))]
@@ -117,7 +117,7 @@ def test_a_long_straight_run_does_not_erase_the_turns():
         tokens[:, rows.GYRO, 2] = turn_rate
         return Example("", tokens, np.ones((64, 3)), np.ones(64, bool), np.zeros(64, bool))
 
-    kept = memory.MotionMemory()
+    kept = memory.ReplayBuffer()
     for number in range(5 * memory.CAPACITY):
         kept.keep(number, piece(0.5 * (number < 10)))
     assert len(kept.examples) == memory.CAPACITY

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from rio_ros.core.adaptation.course import Course
-from rio_ros.core.adaptation.tuning import Tuning
+from rio_ros.core.adaptation.misalignment import Misalignment
+from rio_ros.core.adaptation.test_time_training import TestTimeTrainer
 from rio_ros.core.arrays import Array
 from rio_ros.core.backbones.base import Backbone
-from rio_ros.core.ensemble import Belief, Ensemble
+from rio_ros.core.inference.ensemble import Ensemble, Prediction
 from rio_ros.core.model import PAPER, Model, Policy
 from rio_ros.core.report import Report
 from rio_ros.core.settings import LOOKS_AHEAD
@@ -25,7 +25,7 @@ class Adapter:
             report.say("paper", NOTHING_TO_LEARN)
         self._model, self.mode = model, mode
         self._updates, self._restores, self._rollbacks, self._loss = 0, 0, 0, 0.0
-        self._course = Course(model.course)
+        self._misalignment = Misalignment(model.course)
         self.restore()
         self.restart()
 
@@ -40,7 +40,7 @@ class Adapter:
     @property
     def adapted_model(self) -> Model:
         network = self._adapted.network if self._adapted else self._model.network
-        return replace(self._model, network=network, course=tuple(self._course.weights.tolist()))
+        return replace(self._model, network=network, course=tuple(self._misalignment.weights.tolist()))
 
     def switch(self, mode: str) -> None:
         if mode != self.mode:
@@ -50,9 +50,9 @@ class Adapter:
     def restore(self) -> None:
         """Back to the trained weights."""
         self._adapted: Ensemble | None = None  # None while the network is as trained
-        self._tuning: Tuning | None = None
+        self._trainer: TestTimeTrainer | None = None
         self._work: Iterator[None] | None = None  # an update under way, which advances once per step
-        self._course.restore(self._model.course)
+        self._misalignment.restore(self._model.course)
         self._changed = False
 
     def start_from(self, model: Model) -> None:
@@ -62,25 +62,28 @@ class Adapter:
 
     def restart(self) -> None:
         """A new stream begins. What was learned stays."""
-        self._frozen, self._course = Ensemble(self._model.network), Course(tuple(self._course.weights))
+        self._frozen, self._misalignment = (
+            Ensemble(self._model.network),
+            Misalignment(tuple(self._misalignment.weights)),
+        )
         self._adapted = self._adapted and Ensemble(self._adapted.network)
         self._recent: Array | None = None  # the last batch's tokens, and the context before them
-        self._batch: list[Belief] = []
+        self._batch: list[Prediction] = []
         self._filled, self._work = 0, None
 
-    def push(self, tokens: Array) -> tuple[Belief, Array]:
+    def push(self, tokens: Array) -> tuple[Prediction, Array]:
         """The frozen members' belief with the adapted velocity in it, and (T, 4) of TALLY."""
         frozen = self._frozen.push(tokens)
         velocity, tally = np.empty((len(tokens), 3)), np.empty((len(tokens), len(TALLY)))
         start = 0
         while start < len(tokens):
             piece = slice(start, min(len(tokens), start + (1 if self._work else BATCH_STEPS - self._filled)))
-            velocity[piece] = self._follow(tokens[piece], Belief(*(column[piece] for column in frozen)))
+            velocity[piece] = self._follow(tokens[piece], Prediction(*(column[piece] for column in frozen)))
             tally[piece] = self._tally
             start = piece.stop
         return frozen._replace(velocity=velocity), tally
 
-    def _follow(self, tokens: Array, frozen: Belief) -> Array:
+    def _follow(self, tokens: Array, frozen: Prediction) -> Array:
         """Steps that lie within one batch."""
         self._batch.append(frozen)
         self._filled += len(tokens)
@@ -88,9 +91,9 @@ class Adapter:
             for _ in self._conclude(self._with_recent(tokens)):
                 pass
         self._tally = self._updates, self._restores, self._rollbacks, self._loss
-        belief = frozen._replace(velocity=self._adapted.push(tokens).velocity) if self._adapted else frozen
+        prediction = frozen._replace(velocity=self._adapted.push(tokens).velocity) if self._adapted else frozen
         steers = (self.policy.learns_course and self.mode != "off") or any(self._model.course)
-        velocity = self._course.steer(belief, tokens) if steers else belief.velocity
+        velocity = self._misalignment.steer(prediction, tokens) if steers else prediction.velocity
         self._recent = self._with_recent(tokens)
         if self._filled == BATCH_STEPS:
             self._work = self._conclude(self._recent)
@@ -100,29 +103,29 @@ class Adapter:
 
     def _conclude(self, tokens: Array) -> Iterator[None]:
         """The paper's policy, for the batch that ends `tokens`. Pauses after each gradient step."""
-        frozen = Belief(*map(np.concatenate, zip(*self._batch, strict=True)))
+        frozen = Prediction(*map(np.concatenate, zip(*self._batch, strict=True)))
         self._batch, self._filled = [], 0
         policy, always = self.policy, self.mode == "naive"
         if self.mode == "off":
-            self._course.skip()
+            self._misalignment.skip()
             return
-        if not always and frozen.spread.min() < policy.restore_below:
+        if not always and frozen.ensemble_variance.min() < policy.restore_below:
             self._restores += self._changed
             self.restore()
             return
         # The course is learned best where the network is sure, so it ignores the threshold.
-        updated = policy.learns_course and self._course.update()
+        updated = policy.learns_course and self._misalignment.update()
         if updated:
-            self._loss = 1 - float(np.linalg.norm(self._course.weights))
-        self._course.skip()
+            self._loss = 1 - float(np.linalg.norm(self._misalignment.weights))
+        self._misalignment.skip()
         # The equivariance loss has no gradient for a network that is equivariant by construction.
-        if not self._model.network.equivariant and (always or frozen.spread.mean() >= policy.update_above):
+        if not self._model.network.equivariant and (always or frozen.ensemble_variance.mean() >= policy.update_above):
             current = self._adapted.network if self._adapted else self._model.network
-            self._tuning = self._tuning or Tuning(current, policy)
-            network = yield from self._tuning.update(tokens, frozen, leashed=self.mode == "causal")
-            self._loss = self._tuning.loss
+            self._trainer = self._trainer or TestTimeTrainer(current, policy)
+            network = yield from self._trainer.update(tokens, frozen, bounded=self.mode == "causal")
+            self._loss = self._trainer.loss
             if network is None:
-                self._rollbacks, self._tuning = self._rollbacks + 1, None
+                self._rollbacks, self._trainer = self._rollbacks + 1, None
             else:
                 self._adapted = self._caught_up(network)
                 updated = True

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 # A backbone's outputs for each step.
 VELOCITY = slice(0, 3)  # m/s, HACF
 LOG_SIGMA = slice(3, 5)  # of the error of one second's mean velocity: each level axis, then the vertical
-STRANGENESS = 5  # log-odds that the motion is unlike the training data
+OOD = 5  # log-odds that the motion is unlike the training data
 OUTPUTS = 6
 
 

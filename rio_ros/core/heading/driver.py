@@ -6,7 +6,7 @@ from collections import deque
 import numpy as np
 
 from rio_ros.core.arrays import Array
-from rio_ros.core.resampling import STAMP_ROUNDING
+from rio_ros.core.preprocessing.resampling import STAMP_ROUNDING
 from rio_ros.core.rotations import yaw_between
 from rio_ros.core.samples import Samples
 from rio_ros.core.spells import SPELL_S

@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from rio_ros.core.arrays import DEGREE, Array, clipped
-from rio_ros.core.hacf import Steps
 from rio_ros.core.heading.directions import Directions
 from rio_ros.core.heading.driver import DriverDrift
 from rio_ros.core.heading.gyro_bias import USUAL_BIAS, WANDER_S, GyroBias
-from rio_ros.core.lessons import TaughtBias
+from rio_ros.core.online_learning import TaughtBias
+from rio_ros.core.preprocessing.hacf import Steps
 from rio_ros.core.samples import Samples
 from rio_ros.core.spells import SPELL_S, Spell
 

@@ -8,13 +8,13 @@ from scipy.signal import sosfiltfilt
 
 from rio_ros.core import tokens as rows
 from rio_ros.core.arrays import STEP_RATE, STEP_S, Array
-from rio_ros.core.hacf import Steps
-from rio_ros.core.lessons import TaughtBias
+from rio_ros.core.online_learning import TaughtBias
+from rio_ros.core.preprocessing.hacf import Steps
 from rio_ros.core.rotations import planar
 from rio_ros.data.recording import Reference
-from rio_ros.data.reference_fit import without_misfits
-from rio_ros.data.reference_match import match_reference
-from rio_ros.data.reference_yaw import COURSE_BAND, YawFit, fit_yaw, integrated_acceleration
+from rio_ros.data.reference.fit import without_misfits
+from rio_ros.data.reference.match import match_reference
+from rio_ros.data.reference.yaw import COURSE_BAND, YawFit, fit_yaw, integrated_acceleration
 from rio_ros.learning.examples import Example
 
 SHORTEST_S = 10.0

@@ -7,18 +7,18 @@ import numpy as np
 
 from rio_ros.core.adaptation import BATCH_STEPS
 from rio_ros.core.arrays import STEP_S
-from rio_ros.core.ensemble import Belief
-from rio_ros.core.hacf import Steps
-from rio_ros.core.lessons import Lesson, TaughtBias
+from rio_ros.core.inference.ensemble import Prediction
 from rio_ros.core.model import Model
 from rio_ros.core.odometer import Odometer
+from rio_ros.core.online_learning import ModelUpdate, TaughtBias
+from rio_ros.core.preprocessing.hacf import Steps
 from rio_ros.core.report import Report
 from rio_ros.data.recording import Reference
 from rio_ros.learning.teaching.labels import PARKED_SPEED, label
-from rio_ros.learning.teaching.marks import Marks
-from rio_ros.learning.teaching.memory import MotionMemory
-from rio_ros.learning.teaching.student import Student
-from rio_ros.learning.teaching.watch import FAILURES, Watch
+from rio_ros.learning.teaching.monitor import FAILURES, Monitor
+from rio_ros.learning.teaching.online_calibration import OnlineCalibration
+from rio_ros.learning.teaching.online_trainer import OnlineTrainer
+from rio_ros.learning.teaching.replay_buffer import ReplayBuffer
 
 BEAT_STEPS = 8  # each beat judges the poses that are due, and takes one gradient step
 WINDOW_BATCHES = 14  # labelled afresh after every batch, as yaw, clock and mounting show better
@@ -33,8 +33,8 @@ class Teacher:
     def __init__(self, odometer: Odometer) -> None:
         odometer.teacher = self
         self._trained, self.report = odometer.model, Report()
-        self._watch, self._memory, self._marks = Watch(self.report), MotionMemory(), Marks()
-        self._student = Student(odometer.model.network)
+        self._monitor, self._memory, self._marks = Monitor(self.report), ReplayBuffer(), OnlineCalibration()
+        self._trainer = OnlineTrainer(odometer.model.network)
         self._batches = 0
         self.taught_s = 0.0
         self.notes: list[str] = []  # on the teacher's clock and mounting, as last found
@@ -42,12 +42,12 @@ class Teacher:
 
     def observe(self, poses: Reference) -> None:
         """A whole track at once, or poses as they come. None is read before the IMU has passed its stamp."""
-        self._watch.observe(poses)
+        self._monitor.observe(poses)
 
     @property
     def trouble(self) -> str:
         """Why the teacher is not believed now, if it is not."""
-        reason = FAILURES.get(self._watch.failure) or (DISAGREES if self._disagrees else "")
+        reason = FAILURES.get(self._monitor.failure) or (DISAGREES if self._disagrees else "")
         return reason and f"The teacher {reason}."
 
     @property
@@ -60,42 +60,42 @@ class Teacher:
         return [steps[max(start, 0) : start + BEAT_STEPS] for start in starts]
 
     def remarks(self) -> list[str]:
-        if not self._student.steps:
+        if not self._trainer.steps:
             advice = "It must cover 20 s or more of varied motion, at 2 Hz or more, on the IMU's clock."
             return [*self.report.remarks(), f"Warning: Nothing was learned from the teacher. {advice}"]
         return [*self.report.remarks(), *self.notes, f"Learned from {self.taught_s:.0f} s of the teacher."]
 
     def restart(self) -> None:
-        self._watch.restart()
+        self._monitor.restart()
         self._steps: list[Steps] = []  # the window's whole batches, then the parts of the next
-        self._beliefs: list[Belief] = []
+        self._predictions: list[Prediction] = []
         self._count, self._marked_until = 0, -math.inf
         self._bias: TaughtBias | None = None
         self.learning = self._disagrees = False
 
-    def push(self, steps: Steps, belief: Belief) -> Lesson | None:
+    def push(self, steps: Steps, prediction: Prediction) -> ModelUpdate | None:
         self._steps.append(steps)
-        self._beliefs.append(belief)
+        self._predictions.append(prediction)
         self._count += len(steps)
         if self._count % BEAT_STEPS:
             return None
-        self._watch.review(steps.time[-1] - LATENCY_S, self._steps)
-        if self._watch.failure:
+        self._monitor.review(steps.time[-1] - LATENCY_S, self._steps)
+        if self._monitor.failure:
             self.learning = self._disagrees = False
         if self._count % BATCH_STEPS == 0:
             was_learning = self.learning
             self._label()
-            return Lesson(self._model(), self._bias) if was_learning else None
+            return ModelUpdate(self._model(), self._bias) if was_learning else None
         if self.learning:
-            self._student.step()
+            self._trainer.step()
         return None
 
     def _label(self) -> None:
         kept = slice(-WINDOW_BATCHES * BATCH_STEPS, None)
         window = Steps.join(self._steps)[kept]
-        belief = Belief(*(np.concatenate(column)[kept] for column in zip(*self._beliefs, strict=True)))
-        self._steps, self._beliefs, self._batches = [window], [belief], self._batches + 1
-        poses = self._watch.trusted()
+        prediction = Prediction(*(np.concatenate(column)[kept] for column in zip(*self._predictions, strict=True)))
+        self._steps, self._predictions, self._batches = [window], [prediction], self._batches + 1
+        poses = self._monitor.trusted()
         labels = poses and label(window, poses)
         self._disagrees, self.learning = bool(labels and not labels.agrees), False
         if not labels or not labels.example.labelled.any():
@@ -104,13 +104,13 @@ class Teacher:
         for age, end in reversed(list(enumerate(range(len(example), PIECE_STEPS - 1, -BATCH_STEPS)))):
             self._memory.keep(self._batches - age, example[end - PIECE_STEPS : end])
         fresh = example.labelled & (window.time > self._marked_until)
-        self._marks.add(belief, example, fresh)
+        self._marks.add(prediction, example, fresh)
         self._marked_until = window.time[example.labelled][-1]
         self.taught_s += STEP_S * int(fresh.sum())
         # Going over the same memory for as long as the rig is parked would only learn it by heart.
         moved = np.abs(example.velocity[fresh]).max(initial=0) > PARKED_SPEED
         if moved and (examples := self._memory.examples):
-            self._student.study(examples)
+            self._trainer.study(examples)
             self.learning = True
 
     def _model(self) -> Model:
@@ -118,7 +118,7 @@ class Teacher:
         trained = self._trained
         taught_s = trained.history.get("taught_s", 0) + round(self.taught_s)
         return Model(
-            self._student.network,
+            self._trainer.network,
             replace(trained.policy, learns_course=False),
             self._marks.calibrated(trained.calibration, self._memory.examples),
             name=trained.name,

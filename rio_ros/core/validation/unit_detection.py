@@ -1,0 +1,188 @@
+"""What one second of samples proves about their units and about gravity.
+
+The main witness is the mean acceleration in a frame that the gyro holds still. With the right gyro unit it is
+gravity, however the sensor turns or spins. With the wrong one the frame tumbles, and the mean shrinks.
+"""
+
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from rio_ros.core.arrays import DEGREE, GRAVITY, Array
+from rio_ros.core.samples import Samples
+from rio_ros.core.validation.orientation import is_set, is_unit, tilts_with_gyro, upward
+from rio_ros.core.validation.settings import InputSettings
+from rio_ros.core.validation.vectors import cross, integrate, length, rotate
+
+GRAVITY_BAND = (0.6 * GRAVITY, 1.6 * GRAVITY)  # where one second's mean acceleration lies, m/s²
+FAST = 7.0  # rad/s: a whole second faster than this is rare, but as deg/s it is a gentle turn
+BEYOND_RANGE = 35.0  # rad/s: 2000 deg/s, the range of most gyros
+
+AMBIGUOUS_GYRO = (
+    "The gyro shows a steady turn about the vertical that could be a gentle one in deg/s or a fast spin in rad/s. "
+    "Set gyro_unit to say which."
+)
+DEAD_GYRO = "The gyro reads zero while the sensor moves. Check the driver, or set gyro_unit if this is a simulation."
+NO_GRAVITY = (
+    "The acceleration has no gravity in it, and the quaternion that could restore it {}. "
+    "Use the driver's raw acceleration, which reads 9.81 m/s² upward at rest."
+)
+FALSE_TILT = NO_GRAVITY.format("does not turn with the gyro")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How the raw values are to be read."""
+
+    accel_unit: str = "m/s2"
+    gyro_unit: str = "rad/s"
+    gravity_removed: bool = False
+
+    @property
+    def accel_scale(self) -> float:
+        return GRAVITY if self.accel_unit == "g" else 1.0
+
+    @property
+    def gyro_scale(self) -> float:
+        return DEGREE if self.gyro_unit == "deg/s" else 1.0
+
+
+@dataclass(frozen=True)
+class Verdict:
+    reading: Reading = field(default_factory=Reading)
+    faults: list[str] = field(default_factory=list)
+    gyro_proven: bool = False  # rather than presumed
+    gravity_seen: bool = False
+
+
+class Means(NamedTuple):
+    """Sizes of one second's mean acceleration."""
+
+    radians: float  # in the still frame, if the gyro is in rad/s
+    degrees: float  # in the still frame, if it is in deg/s
+    unturned: float  # in the body frame
+    size: float  # the mean of the sizes, which none of the others exceeds by much
+
+
+def judge(samples: Samples, settings: InputSettings, before: Verdict) -> Verdict:
+    """What stood `before` stays unless these samples contradict it."""
+    samples = replace(samples, gyro=_tamed(samples.gyro), accel=_tamed(samples.accel))
+    means = _means(samples)
+    reading, fault = _judge_accel(samples, means, settings.accel_unit, before)
+    if fault:
+        return Verdict(reading, [fault])
+    if reading.gravity_removed:
+        accel = samples.accel * reading.accel_scale + GRAVITY * upward(samples)
+        samples = replace(samples, accel=accel)[np.isfinite(accel[:, 0])]
+        means = _means(samples)
+    else:
+        samples = replace(samples, accel=samples.accel * reading.accel_scale)
+        means = Means(*(mean * reading.accel_scale for mean in means))
+
+    unit, proven, fault = _judge_gyro(samples, means, settings.gyro_unit, before)
+    reading = replace(reading, gyro_unit=unit)
+    faults = [fault] if fault else []
+    if reading.gravity_removed and not fault and not tilts_with_gyro(samples, reading.gyro_scale):
+        faults = [FALSE_TILT]
+    return Verdict(reading, faults, proven, not reading.gravity_removed)
+
+
+def _judge_accel(samples: Samples, means: Means, setting: str, before: Verdict) -> tuple[Reading, str]:
+    reading, mean = Reading("m/s2" if setting == "auto" else setting), max(means[:3])
+    # Violent motion shrinks the mean. But a walk without gravity has the same size as gravity in g.
+    steady = before.reading.accel_unit == "m/s2" or mean > 0.68 * means.size
+    if before.gravity_seen and steady and 0.45 < means.size * before.reading.accel_scale / GRAVITY < 2.5:
+        return before.reading, ""
+    if mean * reading.accel_scale >= GRAVITY_BAND[1]:
+        remedy = "Set accel_unit to auto." if setting == "g" else "Scale milli-g, ft/s² or raw counts to m/s²."
+        return reading, f"The acceleration averages {mean:.5g}, too much for gravity in {reading.accel_unit}. {remedy}"
+    if mean * reading.accel_scale > GRAVITY_BAND[0]:
+        return reading, ""
+    if not before.reading.gravity_removed and _is_one_g(samples, mean, means.size):
+        if setting == "auto":
+            return Reading("g"), ""
+        if samples.orientation is None:
+            return reading, f"The acceleration averages {mean:.2f}, as gravity would in g. Set accel_unit to auto."
+    if means.size == 0 and length(samples.gyro).mean() > 0.2:
+        return reading, "The accelerometer reads zero while the gyro turns. Check the sensor and its driver."
+    if samples.orientation is None or np.isnan(samples.orientation).all():
+        return reading, NO_GRAVITY.format("is missing")
+    if is_unit(samples.orientation).mean() < 0.8:
+        return reading, NO_GRAVITY.format("is not of unit length")
+    return replace(reading, gravity_removed=True), ""
+
+
+def _is_one_g(samples: Samples, mean: float, size: float) -> bool:
+    """Gravity in g, rather than a push of about 1 m/s² without gravity. It keeps its direction, and points up."""
+    if not (0.75 < mean < 1.3 and mean > 0.68 * size):
+        return False
+    if (abs(mean - 1) < 0.05 and mean > 0.98 * size) or samples.orientation is None:
+        return True
+    sound = is_set(samples.orientation).all() and tilts_with_gyro(samples, 1.0)
+    return not sound or bool(abs((upward(samples) * samples.accel).sum(1).mean()) > 0.7 * mean)
+
+
+def _judge_gyro(samples: Samples, means: Means, setting: str, before: Verdict) -> tuple[str, bool, str]:
+    """The unit, whether it is proven, and any fault."""
+    unit, proven = before.reading.gyro_unit, before.gyro_proven
+    speed = float(np.median(length(samples.gyro)))
+    if setting != "auto":
+        beyond = speed * Reading(gyro_unit=setting).gyro_scale > 2 * BEYOND_RANGE
+        return setting, True, f"The gyro reads {speed:.0f}, too much for {setting}. Check gyro_unit." if beyond else ""
+    if not samples.gyro.any():
+        return unit, proven, DEAD_GYRO if _really_bounces(samples.accel) else ""
+    if speed > BEYOND_RANGE and max(means.radians, means.degrees) < 0.7 * means.unturned:
+        return unit, proven, f"The gyro reads {speed:.0f}, too much for rad/s or deg/s. Scale its raw counts to rad/s."
+    # A spin off the sensor's centre adds a steady pull, which only the right unit averages away.
+    if means.radians > 1.05 * means.degrees or (speed > FAST and means.degrees > 1.2 * means.radians > 1.1 * GRAVITY):
+        return "rad/s", True, ""
+    if speed > BEYOND_RANGE:
+        return "deg/s", True, ""
+    if proven:
+        return unit, True, ""
+    # A gyro in rad/s with an axis reversed loses at most four times as much as no gyro at all.
+    tumbles = speed > FAST or means.size - means.radians > 6 * (means.size - means.degrees)
+    if tumbles and means.radians < min(0.96 * means.degrees, 0.94 * GRAVITY):
+        return "deg/s", True, ""
+    if unit == "deg/s" or _too_rough_for_radians(samples):
+        return "deg/s", False, ""
+    return unit, False, AMBIGUOUS_GYRO if speed > FAST else ""
+
+
+def _too_rough_for_radians(samples: Samples) -> bool:
+    """Whether the gyro's noise in tilt, read as rad/s, is far beyond that of any IMU with this accelerometer."""
+    if len(samples) < 10:
+        return False
+    up = samples.accel.mean(0)
+    gyro = _roughness(cross(samples.gyro, up / max(length(up), 1e-9)))
+    return gyro > max(0.1, 2 * _roughness(samples.accel))
+
+
+def _really_bounces(accel: Array) -> bool:
+    """Whether it goes up and down, with a real sensor's noise."""
+    return len(accel) > 10 and length(_smoothed(accel)).std() > 0.7 and _roughness(accel) > 0.3 * _roughness(accel, 1)
+
+
+def _roughness(vectors: Array, order: int = 2) -> float:
+    return float(np.median(length(np.diff(vectors, order, axis=0))))
+
+
+def _means(samples: Samples) -> Means:
+    turns = samples.gyro * np.diff(samples.time, prepend=samples.time[0])[:, None]
+    held = [rotate(integrate(turns * scale), samples.accel) for scale in (1, DEGREE)]
+    radians, degrees, unturned = (float(length(accel.mean(0))) for accel in (*held, samples.accel))
+    return Means(radians, degrees, unturned, float(length(_smoothed(samples.accel)).mean()))
+
+
+def _tamed(vectors: Array) -> Array:
+    """With spikes cut down, so that they prove nothing."""
+    sizes = length(vectors)
+    most = 2 * np.sort(sizes)[int(0.8 * (len(sizes) - 1))]
+    return np.asarray(vectors * np.divide(most, sizes, out=np.ones(len(sizes)), where=sizes > most)[:, None])
+
+
+def _smoothed(vectors: Array) -> Array:
+    """About twenty means, which leaves out vibration."""
+    each = max(1, len(vectors) // 20)
+    return np.asarray(vectors[: len(vectors) // each * each].reshape(-1, each, 3).mean(1))

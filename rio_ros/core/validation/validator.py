@@ -1,0 +1,138 @@
+"""The checks, in order."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from rio_ros.core.errors import RioError
+from rio_ros.core.report import Report
+from rio_ros.core.samples import CHUNK_SAMPLES, Samples, Segment
+from rio_ros.core.validation.order import GAP_S, Order
+from rio_ros.core.validation.orientation import Orientation
+from rio_ros.core.validation.pace import Pace
+from rio_ros.core.validation.refusal import Refusal
+from rio_ros.core.validation.settings import InputSettings
+from rio_ros.core.validation.spikes import Spikes
+from rio_ros.core.validation.stamps import Stamps
+from rio_ros.core.validation.startup_buffer import OPENING_S
+from rio_ros.core.validation.unit_detection import Verdict, judge
+from rio_ros.core.validation.units import Units
+from rio_ros.core.validation.values import Values
+
+TOO_SHORT = f"The samples never run for {OPENING_S} s without a break of over {GAP_S} s. Record for longer or faster."
+
+
+class Validator:
+    """Corrects what the data proves, says so in `report`, and raises RioError for what it cannot use.
+
+    The result does not depend on how the samples are chunked. A refusal leaves the checker usable: good samples
+    from the refused call come out of the next, and good input afterwards begins a new segment.
+    """
+
+    def __init__(self, settings: InputSettings, report: Report) -> None:
+        self._settings, self._report = settings, report
+        self._stamps = Stamps(settings.stamps, report)
+        self._values = Values(settings.ignore_covariance_flag, report)
+        self._order = Order(report)
+        self._pace = Pace(report)
+        self._units = Units(settings, report)
+        self._spikes: Spikes
+        self._orientation: Orientation | None = None  # None until samples have come through since the last break
+        self._input: Samples | None = None  # the latest, for its columns
+        self._latest: float | None = None  # the last stamp handed on
+        self._refused = False
+        self._ready: list[Segment] = []
+
+    def push(self, samples: Samples) -> list[Segment]:
+        if not len(samples):
+            return []
+        # In chunks, which bounds the work that a change of mind throws away.
+        pieces = [samples] if len(samples) <= CHUNK_SAMPLES else samples.chunks()
+        return self._collect(item for piece in pieces for item in self._check(self._own_copy(piece)))
+
+    def finish(self) -> list[Segment]:
+        """Whatever is still held, at the end of the input."""
+        if self._input is None:
+            return []
+        segments = self._collect(self._check(self._input[:0], last=True))
+        if self._latest is None and not self._refused:
+            raise self._error(Refusal([TOO_SHORT]))
+        return segments
+
+    def _check(self, samples: Samples, last: bool = False) -> Iterator[Segment | Refusal]:
+        samples = self._stamps.push(samples, last=last)
+        if len(samples):
+            samples, refusal = self._values.push(samples)
+            if refusal:
+                yield refusal
+        for leapt, stretch in self._order.push(samples, last=last):
+            yield from self._convert(self._pace.push(leapt, stretch))
+        if last:
+            yield from self._convert(self._pace.finish())
+            yield from self._units.finish()
+            if refusal := self._values.finish():
+                yield refusal
+
+    def _convert(self, paced: Iterable[Segment | Refusal]) -> Iterator[Segment | Refusal]:
+        for item in paced:
+            yield from self._units.push(item) if isinstance(item, Segment) else [item]
+
+    def _clean(self, segment: Segment) -> None:
+        samples, rate = segment.samples, segment.rate
+        if segment.begins:
+            self._spikes, self._orientation = Spikes(rate, self._report), None
+            if self._latest is not None and self._latest - GAP_S / 2 <= samples.time[0] <= self._latest:
+                samples = samples[samples.time > self._latest]  # a burst, spread back over the break
+        if not (len(samples) and len(samples := self._spikes.push(samples))):
+            return
+        begins = self._orientation is None
+        self._orientation = self._orientation or Orientation(samples, rate, self._report)
+        checked = Samples(samples.time, samples.gyro, samples.accel, self._orientation.push(samples))
+        self._ready.append(self._begin(checked, rate) if begins else Segment(checked, rate))
+        self._latest = float(samples.time[-1])
+
+    def _begin(self, samples: Samples, rate: float) -> Segment:
+        """The checks only say that the stream broke. How, follows from the samples that have come through."""
+        if self._latest is None:
+            return Segment(samples, rate, "track")
+        gap_s = float(samples.time[0]) - self._latest
+        if gap_s <= 0:
+            self._report.say("restart", f"The stamps jumped back by {-gap_s:.3g} s, so a new track begins.")
+            return Segment(samples, rate, "track")
+        if gap_s > GAP_S:
+            message = f"There is a gap of {gap_s:.3g} s. The pose is held across such gaps, and its covariance grows."
+            self._report.say("gap", message, warning=True)
+        return Segment(samples, rate, "gap", gap_s)
+
+    def _collect(self, items: Iterable[Segment | Refusal]) -> list[Segment]:
+        overdue, refusal = bool(self._ready), None
+        for item in items:
+            if isinstance(item, Segment):
+                self._clean(item)
+            else:
+                refusal, self._refused = refusal or item, True
+        if refusal and not overdue:
+            raise self._error(refusal)
+        segments, self._ready = self._ready, []
+        return segments
+
+    def _error(self, refusal: Refusal) -> RioError:
+        more = judge(refusal.samples, self._settings, Verdict()).faults if refusal.samples else []
+        return RioError(" ".join(filter(None, [*refusal.causes, *more, self._stamps.fault])))
+
+    def _own_copy(self, samples: Samples) -> Samples:
+        """In double precision. Samples are held across calls, and the caller may reuse its arrays."""
+        copy = Samples(
+            **{name: np.array(column, float) for name, column in vars(samples).items() if column is not None}
+        )
+        if self._settings.invert_accel:
+            copy = replace(copy, accel=-copy.accel)
+        self._input = copy
+        return copy
+
+
+def validate_all(samples: Samples, settings: InputSettings, report: Report) -> list[Segment]:
+    """The segments of a whole recording."""
+    validator = Validator(settings, report)
+    return validator.push(samples) + validator.finish()

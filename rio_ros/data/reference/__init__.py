@@ -1,0 +1,1 @@
+"""Matching another system's track to the IMU: its faults, clock, level, yaw and mounting."""
