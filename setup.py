@@ -48,6 +48,7 @@ setup(
         "jinja2>=3.0",
         "lz4>=3.1",
         "matplotlib>=3.5",
+        "numba>=0.60",
         "numpy>=1.21",
         "rosbags>=0.11",
         "safetensors>=0.4",

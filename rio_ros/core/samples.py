@@ -1,4 +1,4 @@
-"""IMU samples, as they arrive and as the checking stage hands them on."""
+"""IMU samples, as they arrive and as validation hands them on."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -55,3 +55,5 @@ class Segment:
     rate: float  # Hz, as settled at the last beginning
     begins: Literal["track", "gap"] | None = None
     gap_s: float = 0.0
+    gyro_broken: bool = False  # throughout these samples, the sensor is known not to follow the motion
+    accel_broken: bool = False
