@@ -19,6 +19,7 @@ from rio_ros.data.tracks import write_track, write_tum
 
 if TYPE_CHECKING:
     from rio_ros.core.odometer import Odometer
+    from rio_ros.core.online_learning import OnlineLearner
 
 Teach = Callable[["Odometer", Recording], "OnlineLearner"]  # makes the reference teach an odometer
 
