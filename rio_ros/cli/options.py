@@ -3,12 +3,10 @@
 import argparse
 from collections.abc import Collection
 from dataclasses import fields
-from typing import Any, TypeVar
+from typing import Any
 
 from rio_ros.core.declarations import Declared
 from rio_ros.core.settings import DEFAULT_MODEL
-
-D = TypeVar("D", bound=Declared)
 
 
 def add_settings(parser: argparse.ArgumentParser, kind: type[Declared], skip: Collection[str] = ()) -> None:
@@ -25,7 +23,7 @@ def add_settings(parser: argparse.ArgumentParser, kind: type[Declared], skip: Co
         parser.add_argument(f"--{declared.name.replace('_', '-')}", default=declared.default, help=description, **how)
 
 
-def settings_from(args: argparse.Namespace, kind: type[D], **overrides: Any) -> D:
+def settings_from[D: Declared](args: argparse.Namespace, kind: type[D], **overrides: Any) -> D:
     given = {declared.name: getattr(args, declared.name) for declared in fields(kind) if declared.name in args}
     return kind(**given | overrides)
 

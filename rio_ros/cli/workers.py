@@ -7,13 +7,10 @@ from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from multiprocessing import get_context
 from pathlib import Path
-from typing import TypeVar
 
 from tqdm import tqdm
 
 from rio_ros.core.errors import RioError
-
-T = TypeVar("T")
 
 
 def worker_count(inputs: Sequence[Path]) -> int:
@@ -21,7 +18,7 @@ def worker_count(inputs: Sequence[Path]) -> int:
     return min(cores, len(inputs))
 
 
-def map_inputs(job: Callable[[Path], T], inputs: Sequence[Path]) -> Iterator[T]:
+def map_inputs[T](job: Callable[[Path], T], inputs: Sequence[Path]) -> Iterator[T]:
     """`job` of each input, in order, with a progress bar. With several workers, `job` must be picklable."""
 
     def shown(results: Iterator[T]) -> Iterator[T]:

@@ -1,14 +1,12 @@
 """The one way in which inner loops are compiled."""
 
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import cast
 
 import numba
 
-F = TypeVar("F", bound=Callable[..., object])
 
-
-def compiled(function: F) -> F:
+def compiled[F: Callable[..., object]](function: F) -> F:
     """Compiled on first use. Numba keeps the result beside the source, or in the user's cache if that is read-only."""
     try:
         return cast(F, numba.njit(cache=True, error_model="numpy")(function))

@@ -1,14 +1,12 @@
 """Settings are dataclass fields, declared once. Command options and node parameters derive from them."""
 
 from dataclasses import dataclass, field, fields
-from typing import Any, TypeVar
+from typing import Any
 
 from rio_ros.core.errors import RioError
 
-T = TypeVar("T")
 
-
-def setting(
+def setting[T](
     default: T, description: str, *, choices: tuple[T, ...] = (), limits: tuple[float, float] | None = None
 ) -> T:
     return field(default=default, metadata={"description": description, "choices": choices, "limits": limits})

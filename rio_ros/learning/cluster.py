@@ -1,12 +1,9 @@
 """Where training runs: a GPU if there is one, and every process that `torchrun` started."""
 
 import os
-from typing import TypeVar
 
 import torch
 from torch import distributed, nn
-
-T = TypeVar("T")
 
 
 class Cluster:
@@ -33,7 +30,7 @@ class Cluster:
         for gradient, mean in zip(gradients, flat.split([gradient.numel() for gradient in gradients]), strict=True):
             gradient.copy_(mean.view_as(gradient))
 
-    def agreed(self, value: T) -> T:
+    def agreed[T](self, value: T) -> T:
         """The leader's value, so that clocks and disks that differ cannot part the processes."""
         box = [value]
         if self.size > 1:

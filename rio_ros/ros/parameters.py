@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import Field, fields, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor, SetParametersResult
 from rclpy.exceptions import ParameterException
@@ -12,12 +12,10 @@ from rclpy.parameter import Parameter
 from rio_ros.core.declarations import Declared
 from rio_ros.core.errors import RioError
 
-D = TypeVar("D", bound=Declared)
-
 TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "text, in quotes"}
 
 
-def declare(node: Node, kind: type[D], switchable: Collection[str] = ()) -> D:
+def declare[D: Declared](node: Node, kind: type[D], switchable: Collection[str] = ()) -> D:
     """Declare one parameter per setting, read-only unless switchable, and return the values given at start."""
     given = {}
     for declared in fields(kind):

@@ -1,7 +1,7 @@
 """One cell of a table to a number."""
 
 import re
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 
 NUMERALS = str.maketrans(",−", ".-")
 DATE_TIME = re.compile(
@@ -30,4 +30,4 @@ def date_time(cell: str) -> float | None:
     except ValueError:
         return None
     fraction = float(f"0.{(found['fraction'] or '.0')[1:]}")
-    return moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp() + fraction
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() + fraction
