@@ -1,6 +1,6 @@
 """A trained ensemble, with the constants that were chosen for it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from rio_ros.core.backbones.base import Backbone
@@ -19,6 +19,11 @@ class Policy:
 
 # Cao et al. give no learning rate.
 PAPER = Policy(restore_below=1e-4, update_above=0.04, most_steps=5, learning_rate=1e-4)
+
+
+def default_policy(network: Backbone) -> Policy:
+    """What suits a newly trained network. Calibration then sets the two thresholds."""
+    return replace(PAPER, learning_rate=2e-6, learns_course=not network.rigid)
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ class Odometer:
     def __init__(self, model: Model, settings: Settings | None = None) -> None:
         self.model, self.settings, self.report = model, settings or Settings(), Report()
         self.teacher: OnlineLearner | None = None  # set before the first sample, if at all
-        self._adapter, self._track = Adapter(model, self.settings.adaptation, self.report), -1
+        self._adapter, self._track = Adapter(model, self.settings, self.report), -1
         self.reset()
 
     def push(self, samples: Samples) -> Array:

@@ -20,6 +20,7 @@ STATE = np.dtype(
         ("at_rest", "?"),  # the IMU lies still
         ("unfamiliar", "?"),  # the model was not trained on motion like this
         ("updates", "i8"),  # batches adapted on so far
+        ("weight_updates", "i8"),  # those of them that changed the network's weights
         ("restores", "i8"),  # returns to the trained weights so far
         ("rollbacks", "i8"),  # bad updates undone so far
         ("loss", "f8"),  # of the latest update

@@ -9,7 +9,8 @@ import torch
 
 from rio_ros.core import backbones
 from rio_ros.core import tokens as rows
-from rio_ros.core.adaptation import BATCH_STEPS, TALLY, Adapter, tuning
+from rio_ros.core.adaptation import BATCH_STEPS, TALLY, Adapter
+from rio_ros.core.adaptation import test_time_training as tuning
 from rio_ros.core.adaptation.losses import equivariance_loss, turned
 from rio_ros.core.adaptation.misalignment import Misalignment
 from rio_ros.core.inference.ensemble import Prediction
@@ -35,7 +36,7 @@ def noise(steps):
 
 
 def adapt(model, mode, steps=BATCH_STEPS + 10):
-    adapter = Adapter(model, mode, Report())
+    adapter = Adapter(model, Settings(adaptation=mode), Report())
     prediction, tally = adapter.push(noise(steps))
     return adapter, prediction.velocity, dict(zip(TALLY, tally[-1], strict=True))
 
@@ -72,7 +73,7 @@ def test_five_steps_at_four_angles(losses, mode):
 
 
 def test_a_live_update_takes_one_gradient_step_for_each_tick(losses):
-    adapter, taken = Adapter(untrained(), "causal", Report()), []
+    adapter, taken = Adapter(untrained(), Settings(), Report()), []
     adapter.push(noise(BATCH_STEPS - 1))
     for token in noise(7):
         adapter.push(token[None])
@@ -89,7 +90,7 @@ def test_the_paper_stops_while_the_members_agree(variance, updates):
 @pytest.mark.parametrize(("mode", "restores"), [("paper", 1), ("causal", 1), ("naive", 0)])
 def test_one_quiet_step_restores_the_trained_weights(monkeypatch, mode, restores):
     model = untrained(policy=PAPER)
-    adapter = Adapter(model, mode, Report())
+    adapter = Adapter(model, Settings(adaptation=mode), Report())
     spreads = np.full(3 * BATCH_STEPS, 0.1)
     spreads[BATCH_STEPS + 50] = 0.9e-4
     frozen = adapter._frozen.push

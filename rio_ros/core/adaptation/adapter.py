@@ -12,15 +12,16 @@ from rio_ros.core.backbones.base import Backbone
 from rio_ros.core.inference.ensemble import Ensemble, Prediction
 from rio_ros.core.model import PAPER, Model, Policy
 from rio_ros.core.report import Report
-from rio_ros.core.settings import LOOKS_AHEAD
+from rio_ros.core.settings import LOOKS_AHEAD, Settings
 
 BATCH_STEPS = 128
-TALLY = ("updates", "restores", "rollbacks", "loss")  # the fields of a state that come from here
+TALLY = ("updates", "restores", "rollbacks", "loss", "weight_updates")  # the fields of a state that come from here
 NOTHING_TO_LEARN = "This model is equivariant already, so the paper's adaptation changes nothing. Try causal."
 
 
 class Adapter:
-    def __init__(self, model: Model, mode: str, report: Report) -> None:
+    def __init__(self, model: Model, settings: Settings, report: Report) -> None:
+        self._settings, mode, self._weight_updates = settings, settings.adaptation, 0
         if mode == "paper" and model.network.equivariant:
             report.say("paper", NOTHING_TO_LEARN)
         self._model, self.mode = model, mode
@@ -31,7 +32,7 @@ class Adapter:
 
     @property
     def policy(self) -> Policy:
-        return PAPER if self.mode == "paper" else self._model.policy
+        return self._settings.overriding(PAPER if self.mode == "paper" else self._model.policy)
 
     @property
     def looks_ahead(self) -> bool:
@@ -90,7 +91,7 @@ class Adapter:
         if self.looks_ahead:
             for _ in self._conclude(self._with_recent(tokens)):
                 pass
-        self._tally = self._updates, self._restores, self._rollbacks, self._loss
+        self._tally = self._updates, self._restores, self._rollbacks, self._loss, self._weight_updates
         prediction = frozen._replace(velocity=self._adapted.push(tokens).velocity) if self._adapted else frozen
         steers = (self.policy.learns_course and self.mode != "off") or any(self._model.course)
         velocity = self._misalignment.steer(prediction, tokens) if steers else prediction.velocity
@@ -128,7 +129,7 @@ class Adapter:
                 self._rollbacks, self._trainer = self._rollbacks + 1, None
             else:
                 self._adapted = self._caught_up(network)
-                updated = True
+                updated, self._weight_updates = True, self._weight_updates + 1
         self._updates += updated
         self._changed |= updated
 
