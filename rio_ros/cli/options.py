@@ -2,11 +2,12 @@
 
 import argparse
 from collections.abc import Collection
-from dataclasses import fields
+from dataclasses import asdict, fields
 from typing import Any
 
 from rio_ros.core.declarations import Declared
 from rio_ros.core.settings import DEFAULT_MODEL
+from rio_ros.data.read_options import ReadOptions
 
 
 def add_settings(parser: argparse.ArgumentParser, kind: type[Declared], skip: Collection[str] = ()) -> None:
@@ -31,6 +32,21 @@ def settings_from[D: Declared](args: argparse.Namespace, kind: type[D], **overri
 def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model", default=DEFAULT_MODEL, help="A shipped model's name or a model file. Default: %(default)s."
+    )
+
+
+def add_reading(parser: argparse.ArgumentParser) -> None:
+    add_settings(parser, ReadOptions)
+
+
+def reading_from(args: argparse.Namespace) -> dict[str, Any]:
+    """Keywords for `read_recording` and `stream_recording`."""
+    return asdict(settings_from(args, ReadOptions))
+
+
+def add_overwrite(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--overwrite", action="store_true", help="Also replace files that are not earlier results for the same input."
     )
 
 

@@ -104,7 +104,19 @@ def write_track(folder: Path, name: str, states: Array | Iterable[Array]) -> Sum
     return summary
 
 
+def is_track_file(path: Path) -> bool:
+    """Whether `write_track` wrote this CSV or TUM file, or the CSV beside this picture."""
+    csv = path.with_suffix(".csv")
+    if not (path.is_file() and csv.is_file()):
+        return False
+    with csv.open("rb") as rows, path.open("rb") as file:
+        if not rows.readline(4096).startswith(",".join(list(CSV_COLUMNS)[:15]).encode()):
+            return False
+        first_pose = b",".join(file.readline(4096).split()[:4]) + b","
+        return path.suffix != ".tum" or any(row.startswith(first_pose) for row in rows)
+
+
 def _format(row: str, columns: list[Array]) -> bytes:
     # One format call for all rows is twice as fast as numpy.savetxt.
-    table = np.column_stack(columns)
-    return (row * len(table) % tuple(table.ravel().tolist())).encode()
+    cells = [values for column in columns for values in np.atleast_2d(column.T).tolist()]
+    return (row * len(cells[0]) % tuple(chain.from_iterable(zip(*cells, strict=True)))).encode()

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from rio_ros.core.errors import RioError
 from rio_ros.core.samples import Samples
+from rio_ros.data.read_options import ReadOptions
 from rio_ros.data.readers import formats, limits, poses
 from rio_ros.data.readers.opening import input_name, opening
 from rio_ros.data.readers.source import Source
@@ -21,7 +23,7 @@ class Stream:
     """Iterating opens the input and yields its samples in chunks."""
 
     path: Path
-    topic: str | None = None
+    options: ReadOptions
     length: int = 0  # samples in all, known from the first chunk on
     notes: list[str] = field(default_factory=list)  # complete after the last chunk
 
@@ -32,29 +34,33 @@ class Stream:
     def __iter__(self) -> Iterator[Samples]:
         self.notes.clear()
         with opening(self.path) as scratch:
-            source = formats.pick(self.path, self.topic, scratch, self.notes)
+            source = formats.pick(self.path, self.options, scratch, self.notes)
             self.length = source.length
             yield from _chunks(source)
 
 
-def stream_recording(path: str | Path, *, topic: str | None = None) -> Stream:
-    """The IMU samples in chunks. A bag of any size takes the same memory."""
-    return Stream(Path(path), topic)
+def stream_recording(path: str | Path, **options: Any) -> Stream:
+    """The IMU samples in chunks. A bag of any size takes the same memory. The keywords are `ReadOptions`."""
+    return Stream(Path(path), _options(options))
 
 
-def read_recording(path: str | Path, *, topic: str | None = None, reference: str | Path | None = None) -> Recording:
+def read_recording(path: str | Path, *, reference: str | Path | None = None, **options: Any) -> Recording:
     """A whole recording.
 
     `reference` is None to read none, "auto" for the only candidate if there is one, or else a topic, a tf child
-    frame or the path of a TUM file.
+    frame or the path of a TUM file. The other keywords are `ReadOptions`, such as `topic` and `rate`.
     """
     path = Path(path)
     notes: list[str] = []
     with opening(path) as scratch:
-        source = formats.pick(path, topic, scratch, notes)
+        source = formats.pick(path, _options(options), scratch, notes)
         limits.check_rows("The recording", source.length)
         track = None if reference is None else _reference(source, str(reference), notes)
         return Recording(input_name(path), Samples.join(list(_chunks(source))), track, notes)
+
+
+def _options(given: dict[str, Any]) -> ReadOptions:
+    return ReadOptions(**{name: value for name, value in given.items() if value is not None})
 
 
 def _reference(source: Source, name: str, notes: list[str]) -> Reference | None:

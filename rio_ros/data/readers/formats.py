@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from rio_ros.core.errors import RioError
+from rio_ros.data.read_options import ReadOptions
 from rio_ros.data.readers import npz, zips
 from rio_ros.data.readers.bags import files, imu, references
 from rio_ros.data.readers.bags.bag import Bag
@@ -17,7 +18,7 @@ DATASET_FILES = (*euroc.TABLES, *ridi.TABLES, ronin.FILE, tlio.FILE)
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 
 
-def pick(path: Path, topic: str | None, scratch: Callable[[], Path], notes: list[str]) -> Source:
+def pick(path: Path, options: ReadOptions, scratch: Callable[[], Path], notes: list[str]) -> Source:
     if path.is_file() and files.first_bytes(path).startswith(zips.MAGIC):
         if zips.holds_arrays(path):
             return npz.read(path)
@@ -25,7 +26,7 @@ def pick(path: Path, topic: str | None, scratch: Callable[[], Path], notes: list
     if parts := files.find_parts(path):
         notes += files.lost_parts(path)
         bag = Bag(parts, scratch, notes)
-        return Source(*imu.read(bag, topic), partial(references.read, bag))
+        return Source(*imu.read(bag, options.topic), partial(references.read, bag))
     return _folder(path, notes) if path.is_dir() else _file(path, notes)
 
 
