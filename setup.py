@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 from setuptools import find_namespace_packages, setup
 
 NAME = "rio_ros"
-PIP_ONLY = ("torch", "rosbags", "vqf", "safetensors")  # rosdep cannot provide these on every ROS release
+PIP_ONLY = ("torch", "numba", "rosbags", "vqf", "safetensors")  # rosdep has none, or too old a release
 
 
 def refuse_wrong_interpreter() -> None:
@@ -34,7 +34,7 @@ setup(
     description=manifest.findtext("description"),
     maintainer=manifest.findtext("maintainer"),
     license=manifest.findtext("license"),
-    python_requires=">=3.10",
+    python_requires=">=3.12",  # a node runs in its distro's Python, and this is Jazzy's
     packages=find_namespace_packages(include=[NAME, f"{NAME}.*"], exclude=["*.__pycache__"]),
     package_data={"": ["py.typed", "*.html"]},
     data_files=[
@@ -42,23 +42,24 @@ setup(
         (f"share/{NAME}", ["package.xml"]),
         *map(shared, ("models", "launch", "config")),
     ],
+    # What apt provides may be as old as on Ubuntu 24.04, which Jazzy runs on.
     install_requires=[
         "backports.zstd; python_version < '3.14'",
-        "h5py>=3.6; python_version < '3.15'",  # no wheel there yet, and only RoNIN's files need it
-        "jinja2>=3.0",
-        "lz4>=3.1",
-        "matplotlib>=3.5",
-        "numba>=0.60",
-        "numpy>=1.21",
+        "h5py>=3.10; python_version < '3.15'",  # no wheel there yet, and only RoNIN's files need it
+        "jinja2>=3.1",
+        "lz4>=4.0",
+        "matplotlib>=3.6",
+        "numba>=0.68",
+        "numpy>=1.26",
         "rosbags>=0.11",
-        "safetensors>=0.4",
-        "scipy>=1.8",
-        "torch>=2.6",
-        "tqdm>=4.57",
+        "safetensors>=0.8",
+        "scipy>=1.11",
+        "torch>=2.16",
+        "tqdm>=4.66",
         "vqf>=2.1",
     ],
     extras_require={
-        "test": ["hypothesis", "pandas", "pytest>=7", "pytest-xdist", "pyyaml", "setuptools>=77,<80"],
+        "test": ["hypothesis", "pandas", "pytest>=9", "pytest-xdist", "pyyaml", "setuptools>=77,<80"],
         "lint": ["mypy~=2.5.0", "ruff~=0.17.8"],
     },
     entry_points={"console_scripts": ["rio = rio_ros.cli.main:main", "rio_node = rio_ros.ros.main:main"]},

@@ -9,7 +9,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        distro: [humble, jazzy]
+        distro: [jazzy, lyrical]
     runs-on: ubuntu-latest
     container: ros:${{ matrix.distro }}
     timeout-minutes: 30
@@ -17,7 +17,7 @@ jobs:
       run:
         shell: bash
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           path: src/rio_ros
       - name: Install the rosdep keys
