@@ -1,10 +1,11 @@
 """Real sensors: clean ones are left alone, and odd ones end as they should."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from damage import check, in_degrees, in_g, joined
+from damage import beginnings, check, in_degrees, in_g, joined
 
 from rio_ros.core.errors import RioError
 from rio_ros.data.readers import read_recording
@@ -34,7 +35,30 @@ def test_every_platform_passes_unchanged(real_data):
 def test_every_walker_is_recognised_in_other_units(real_data):
     for samples in one_of_each_source(real_data, "pedestrian"):
         checked = joined(check(in_g(in_degrees(samples)))[0])
-        assert np.allclose(np.c_[checked.gyro, checked.accel], np.c_[samples.gyro, samples.accel], atol=1e-4)
+        assert np.allclose(checked.accel, samples.accel, atol=1e-4)
+        misread = (abs(checked.gyro - samples.gyro) > 1e-4).any(1)
+        assert abs(samples.gyro[misread]).max(initial=0) < 0.1  # only rest may hide the unit
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "llio-30",
+        "pyshoe-20171127111811",
+        "tyrex-c_iphone5_nodist_runninghand",
+        "tyrex-c_iphone5_dist_swinging",
+        "broad-21_fast_combined",
+    ],
+)
+def test_runners_and_fast_swings_keep_their_units(real_data, name):
+    samples = read_recording(next(real_data.glob(f"corpus/*/*/{name}.npz"))).samples
+    for given in (samples, in_g(samples), in_degrees(samples)):
+        segments, report = check(given)
+        assert len(beginnings(segments)) == 1 or ("reread" in report.notices and given.gyro is not samples.gyro)
+        assert np.allclose(joined(segments).accel, samples.accel, atol=1e-4)
+        assert np.allclose(joined(segments).gyro[-2000:], samples.gyro[-2000:], atol=1e-4)
+    with pytest.raises(RioError, match="too much for gravity"):
+        check(replace(samples, accel=samples.accel / 0.3048))
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ from rio_ros.core.validation.vectors import cross, integrate, length, rotate
 GRAVITY_BAND = (0.6 * GRAVITY, 1.6 * GRAVITY)  # where one second's mean acceleration lies, m/s²
 FAST = 7.0  # rad/s: a whole second faster than this is rare, but as deg/s it is a gentle turn
 BEYOND_RANGE = 35.0  # rad/s: 2000 deg/s, the range of most gyros
+MOST_SIZE = 9 * GRAVITY  # the mean size of a sprinting foot's acceleration stays below this
 
 AMBIGUOUS_GYRO = (
     "The gyro shows a steady turn about the vertical that could be a gentle one in deg/s or a fast spin in rad/s. "
@@ -63,6 +64,7 @@ class Means(NamedTuple):
     degrees: float  # in the still frame, if it is in deg/s
     unturned: float  # in the body frame
     size: float  # the mean of the sizes, which none of the others exceeds by much
+    violent: bool  # the size varies as on a foot or a runner, where the means may be far from gravity
 
 
 def judge(samples: Samples, settings: InputSettings, before: Verdict) -> Verdict:
@@ -78,7 +80,7 @@ def judge(samples: Samples, settings: InputSettings, before: Verdict) -> Verdict
         means = _means(samples)
     else:
         samples = replace(samples, accel=samples.accel * reading.accel_scale)
-        means = Means(*(mean * reading.accel_scale for mean in means))
+        means = _means(samples) if reading.accel_scale != 1 else means
 
     unit, proven, fault = _judge_gyro(samples, means, settings.gyro_unit, before)
     reading = replace(reading, gyro_unit=unit)
@@ -92,9 +94,14 @@ def _judge_accel(samples: Samples, means: Means, setting: str, before: Verdict) 
     reading, mean = Reading("m/s2" if setting == "auto" else setting), max(means[:3])
     # Violent motion shrinks the mean. But a walk without gravity has the same size as gravity in g.
     steady = before.reading.accel_unit == "m/s2" or mean > 0.68 * means.size
-    if before.gravity_seen and steady and 0.45 < means.size * before.reading.accel_scale / GRAVITY < 2.5:
+    running = means.violent and length(samples.gyro).mean() * before.reading.gyro_scale > 1
+    size, most = means.size * before.reading.accel_scale, MOST_SIZE if running else 2.5 * GRAVITY
+    if before.gravity_seen and (steady or running) and 0.45 * GRAVITY < size < most:
         return before.reading, ""
-    if mean * reading.accel_scale >= GRAVITY_BAND[1]:
+    # A swinging limb adds a pull that is steady in the body frame, and averages out only in the still one.
+    held = min(means.radians, means.degrees) * reading.accel_scale
+    swung = means.violent and held < 2 * GRAVITY and means.size * reading.accel_scale < MOST_SIZE
+    if mean * reading.accel_scale >= GRAVITY_BAND[1] and not swung:
         remedy = "Set accel_unit to auto." if setting == "g" else "Scale milli-g, ft/s² or raw counts to m/s²."
         return reading, f"The acceleration averages {mean:.5g}, too much for gravity in {reading.accel_unit}. {remedy}"
     if mean * reading.accel_scale > GRAVITY_BAND[0]:
@@ -132,10 +139,11 @@ def _judge_gyro(samples: Samples, means: Means, setting: str, before: Verdict) -
         return setting, True, f"The gyro reads {speed:.0f}, too much for {setting}. Check gyro_unit." if beyond else ""
     if not samples.gyro.any():
         return unit, proven, DEAD_GYRO if _really_bounces(samples.accel) else ""
-    if speed > BEYOND_RANGE and max(means.radians, means.degrees) < 0.7 * means.unturned:
+    if speed > BEYOND_RANGE and max(means.radians, means.degrees) < 0.7 * min(means.unturned, GRAVITY):
         return unit, proven, f"The gyro reads {speed:.0f}, too much for rad/s or deg/s. Scale its raw counts to rad/s."
     # A spin off the sensor's centre adds a steady pull, which only the right unit averages away.
-    if means.radians > 1.05 * means.degrees or (speed > FAST and means.degrees > 1.2 * means.radians > 1.1 * GRAVITY):
+    pulled = (speed > FAST or means.violent) and means.degrees > 1.2 * means.radians > 1.1 * GRAVITY
+    if speed < (BEYOND_RANGE if means.violent else np.inf) and (means.radians > 1.05 * means.degrees or pulled):
         return "rad/s", True, ""
     if speed > BEYOND_RANGE:
         return "deg/s", True, ""
@@ -143,11 +151,13 @@ def _judge_gyro(samples: Samples, means: Means, setting: str, before: Verdict) -
         return unit, True, ""
     # A gyro in rad/s with an axis reversed loses at most four times as much as no gyro at all.
     tumbles = speed > FAST or means.size - means.radians > 6 * (means.size - means.degrees)
-    if tumbles and means.radians < min(0.96 * means.degrees, 0.94 * GRAVITY):
+    # What is lost must exceed what the motion itself could add or take away.
+    slack = 3 * max(means.degrees - GRAVITY, 0) + means.size - means.degrees
+    if tumbles and means.radians < min(0.96 * means.degrees, 0.94 * GRAVITY, GRAVITY - slack):
         return "deg/s", True, ""
     if unit == "deg/s" or _too_rough_for_radians(samples):
         return "deg/s", False, ""
-    return unit, False, AMBIGUOUS_GYRO if speed > FAST else ""
+    return unit, False, AMBIGUOUS_GYRO if speed > FAST and means.degrees > 0.9 * means.size else ""
 
 
 def _too_rough_for_radians(samples: Samples) -> bool:
@@ -172,7 +182,8 @@ def _means(samples: Samples) -> Means:
     turns = samples.gyro * np.diff(samples.time, prepend=samples.time[0])[:, None]
     held = [rotate(integrate(turns * scale), samples.accel) for scale in (1, DEGREE)]
     radians, degrees, unturned = (float(length(accel.mean(0))) for accel in (*held, samples.accel))
-    return Means(radians, degrees, unturned, float(length(_smoothed(samples.accel)).mean()))
+    sizes = length(_smoothed(samples.accel))
+    return Means(radians, degrees, unturned, float(sizes.mean()), bool(sizes.std() > 0.2 * sizes.mean()))
 
 
 def _tamed(vectors: Array) -> Array:
