@@ -13,15 +13,15 @@ class Notice:
 
 @dataclass
 class Report:
-    """The first notice of each kind, in order, and how often each kind has occurred."""
+    """The latest notice of each kind, in order of first occurrence, and how often each kind has occurred."""
 
     notices: dict[str, Notice] = field(default_factory=dict)
     counts: Counter[str] = field(default_factory=Counter)
+    sensor_faults: dict[str, str] = field(default_factory=dict)  # kind to message, only while the fault lasts
 
     def say(self, kind: str, message: str, *, warning: bool = False, count: int = 1) -> None:
         self.counts[kind] += count
-        if kind not in self.notices:
-            self.notices[kind] = Notice(kind, message, warning)
+        self.notices[kind] = Notice(kind, message, warning)
 
     def counted(self) -> list[Notice]:
         """The notices, each saying how often it has occurred if that is more than once."""

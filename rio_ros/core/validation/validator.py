@@ -98,7 +98,8 @@ class Validator:
             return Segment(samples, rate, "track")
         gap_s = float(samples.time[0]) - self._latest
         if gap_s <= 0:
-            self._report.say("restart", f"The stamps jumped back by {-gap_s:.3g} s, so a new track begins.")
+            message = f"The stamps jumped back by {-gap_s:.3g} s, so a new track begins."
+            self._report.say("restart", message, warning=True)
             return Segment(samples, rate, "track")
         if gap_s > GAP_S:
             message = f"There is a gap of {gap_s:.3g} s. The pose is held across such gaps, and its covariance grows."
