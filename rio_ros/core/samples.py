@@ -1,7 +1,7 @@
 """IMU samples, as they arrive and as validation hands them on."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -21,6 +21,7 @@ class Samples:
     orientation: Array | None = None  # (N, 4) xyzw, the driver's own; NaN where it gave none
     receive_time: Array | None = None  # (N,) s, for stamps that turn out to be unusable
     disowned: Array | None = None  # (N,) True where the gyro's or accelerometer's covariance is -1
+    clock_offset: Array | None = None  # (N,) s, from validation after a clock step: output stamps are time less this
 
     def __len__(self) -> int:
         return len(self.time)
@@ -28,19 +29,24 @@ class Samples:
     def __getitem__(self, rows: slice | Array) -> "Samples":
         return Samples(**{name: column[rows] for name, column in vars(self).items() if column is not None})
 
+    def offsets(self) -> Array:
+        return np.zeros(len(self)) if self.clock_offset is None else self.clock_offset
+
     def chunks(self) -> Iterator["Samples"]:
         return (self[start : start + CHUNK_SAMPLES] for start in range(0, len(self), CHUNK_SAMPLES))
 
     @staticmethod
     def join(parts: Sequence["Samples"]) -> "Samples":
         """One after the other, with the columns that all parts have."""
+        if any(part.clock_offset is not None for part in parts):
+            parts = [replace(part, clock_offset=part.offsets()) for part in parts]
         names = [name for name in vars(parts[0]) if all(getattr(part, name) is not None for part in parts)]
         return Samples(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in names})
 
 
 @dataclass(frozen=True)
 class Segment:
-    """An unbroken stretch of checked samples: finite, in SI units and in strict time order.
+    """An unbroken stretch of validated samples: finite, in SI units and in strict time order.
 
     `begins` says how it relates to the segment before:
 

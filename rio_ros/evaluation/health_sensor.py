@@ -6,7 +6,7 @@ import numpy as np
 
 from rio_ros.core.arrays import GRAVITY, Array
 from rio_ros.core.samples import Samples
-from rio_ros.core.validation.order import DROPOUT_S
+from rio_ros.core.validation.ordering import DROPOUT_S
 from rio_ros.core.validation.rate import measure_rate, rate_faults
 
 STILL_ACCEL, STILL_GYRO = 0.15, 0.03  # m/s² and rad/s of standard deviation within a second

@@ -1,4 +1,4 @@
-"""Ways to spoil a recording, and to run the checker over one."""
+"""Ways to spoil a recording, and to run the validator over one."""
 
 from dataclasses import replace
 from functools import cache

@@ -153,6 +153,13 @@ def test_a_gap_widens_the_covariance_without_a_jump(walk, gap_s):
     ).magnitude() < 0.3
 
 
+def test_a_clock_step_leaves_the_track_as_it_was(walk):
+    states, _ = walk.run(shifted(walk.samples, -0.6, 2000))
+    assert (np.diff(states["time"]) > 0).all()
+    assert states["time"][-200:] == pytest.approx(walk.clean["time"][-200:] - 0.6)
+    assert abs(states["position"] - walk.clean["position"]).max() < NEARLY * walk.length
+
+
 def test_a_loop_restarts_cleanly(walk):
     states, _ = walk.run(Samples.join([walk.samples] * 3))
     for track in range(3):

@@ -7,14 +7,14 @@ from rio_ros.core.samples import Samples
 
 LOWEST_HZ, HIGHEST_HZ = 20, 2000
 TOLERANCE = 0.1  # clocks are off, and one second measures a rate only roughly
-AMPLE_HZ = 50  # below it, footfalls are no longer resolved
-CROWDED = 0.4  # of the mean step: samples closer than this came in one burst
+ADVISED_HZ = 50  # below it, footfalls are no longer resolved
+BURST_SPACING = 0.4  # of the mean step: samples closer than this came in one burst
 BURST_STEP_S = 0.008  # a longer step is a true one, even among lost samples
 
 
 def is_bursty(time: Array) -> bool:
     steps = time[1:] - time[:-1]
-    crowded = steps <= min(CROWDED * (time[-1] - time[0]) / len(steps), BURST_STEP_S)
+    crowded = steps <= min(BURST_SPACING * (time[-1] - time[0]) / len(steps), BURST_STEP_S)
     return bool(np.count_nonzero(crowded) > 0.2 * len(steps))
 
 
@@ -22,7 +22,7 @@ def measure_rate(time: Array) -> float:
     """Hz, from stamps that never fall and are not all equal. Lost samples do not lower it."""
     steps = time[1:] - time[:-1]
     if is_bursty(time):
-        starts = np.flatnonzero(steps > CROWDED * steps.mean())
+        starts = np.flatnonzero(steps > BURST_SPACING * steps.mean())
         if len(starts) > 1:  # count whole bursts only
             steps = steps[starts[0] : starts[-1]]
         return float(1 / steps.mean())

@@ -8,11 +8,11 @@ from rio_ros.core.errors import RioError
 from rio_ros.core.report import Report
 from rio_ros.core.samples import Samples
 
-PATIENCE_S = 0.5  # of receive time; longer than any burst of equal stamps
-MOST_ROWS = 1000
+TIMEOUT_S = 0.5  # of receive time; longer than any burst of equal stamps
+MAX_ROWS = 1000
 
 
-class Stamps:
+class StampSource:
     def __init__(self, choice: str, report: Report) -> None:
         self._report = report
         self._choice = choice  # "auto" becomes one of the others, or "unset": receive times for stamps of zero
@@ -40,12 +40,12 @@ class Stamps:
         if samples.receive_time is None:
             self._choice = "header"
             return True
-        waited = np.flatnonzero(samples.receive_time[:MOST_ROWS] > samples.receive_time[0] + PATIENCE_S)
-        first = samples[: int(waited[0]) + 1 if len(waited) else MOST_ROWS]
+        waited = np.flatnonzero(samples.receive_time[:MAX_ROWS] > samples.receive_time[0] + TIMEOUT_S)
+        first = samples[: int(waited[0]) + 1 if len(waited) else MAX_ROWS]
         stamps = np.nan_to_num(first.time)
         if (stamps != stamps[0]).any():
             self._choice = "header"
-        elif not (len(waited) or len(first) == MOST_ROWS or last):
+        elif not (len(waited) or len(first) == MAX_ROWS or last):
             return False
         elif stamps[0] == 0:
             self._choice, self.fault = "unset", "The header stamps are zero, so receive times are used."

@@ -11,14 +11,14 @@ import numpy as np
 
 from rio_ros.core.arrays import DEGREE, GRAVITY, Array
 from rio_ros.core.samples import Samples
-from rio_ros.core.validation.orientation import is_set, is_unit, tilts_with_gyro, upward
+from rio_ros.core.validation.ahrs import is_set, is_unit, tilts_with_gyro, upward
 from rio_ros.core.validation.settings import InputSettings
 from rio_ros.core.validation.vectors import cross, integrate, length, rotate
 
 GRAVITY_BAND = (0.6 * GRAVITY, 1.6 * GRAVITY)  # where one second's mean acceleration lies, m/s²
 FAST = 7.0  # rad/s: a whole second faster than this is rare, but as deg/s it is a gentle turn
 BEYOND_RANGE = 35.0  # rad/s: 2000 deg/s, the range of most gyros
-MOST_SIZE = 9 * GRAVITY  # the mean size of a sprinting foot's acceleration stays below this
+MAX_SIZE = 9 * GRAVITY  # the mean size of a sprinting foot's acceleration stays below this
 
 AMBIGUOUS_GYRO = (
     "The gyro shows a steady turn about the vertical that could be a gentle one in deg/s or a fast spin in rad/s. "
@@ -33,7 +33,7 @@ FALSE_TILT = NO_GRAVITY.format("does not turn with the gyro")
 
 
 @dataclass(frozen=True)
-class Reading:
+class Units:
     """How the raw values are to be read."""
 
     accel_unit: str = "m/s2"
@@ -50,8 +50,8 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Verdict:
-    reading: Reading = field(default_factory=Reading)
+class Detection:
+    units: Units = field(default_factory=Units)
     faults: list[str] = field(default_factory=list)
     gyro_proven: bool = False  # rather than presumed
     gravity_seen: bool = False
@@ -67,57 +67,57 @@ class Means(NamedTuple):
     violent: bool  # the size varies as on a foot or a runner, where the means may be far from gravity
 
 
-def judge(samples: Samples, settings: InputSettings, before: Verdict) -> Verdict:
+def detect_units(samples: Samples, settings: InputSettings, before: Detection) -> Detection:
     """What stood `before` stays unless these samples contradict it."""
-    samples = replace(samples, gyro=_tamed(samples.gyro), accel=_tamed(samples.accel))
+    samples = replace(samples, gyro=_clipped(samples.gyro), accel=_clipped(samples.accel))
     means = _means(samples)
-    reading, fault = _judge_accel(samples, means, settings.accel_unit, before)
+    units, fault = _detect_accel(samples, means, settings.accel_unit, before)
     if fault:
-        return Verdict(reading, [fault])
-    if reading.gravity_removed:
-        accel = samples.accel * reading.accel_scale + GRAVITY * upward(samples)
+        return Detection(units, [fault])
+    if units.gravity_removed:
+        accel = samples.accel * units.accel_scale + GRAVITY * upward(samples)
         samples = replace(samples, accel=accel)[np.isfinite(accel[:, 0])]
         means = _means(samples)
     else:
-        samples = replace(samples, accel=samples.accel * reading.accel_scale)
-        means = _means(samples) if reading.accel_scale != 1 else means
+        samples = replace(samples, accel=samples.accel * units.accel_scale)
+        means = _means(samples) if units.accel_scale != 1 else means
 
-    unit, proven, fault = _judge_gyro(samples, means, settings.gyro_unit, before)
-    reading = replace(reading, gyro_unit=unit)
+    unit, proven, fault = _detect_gyro(samples, means, settings.gyro_unit, before)
+    units = replace(units, gyro_unit=unit)
     faults = [fault] if fault else []
-    if reading.gravity_removed and not fault and not tilts_with_gyro(samples, reading.gyro_scale):
+    if units.gravity_removed and not fault and not tilts_with_gyro(samples, units.gyro_scale):
         faults = [FALSE_TILT]
-    return Verdict(reading, faults, proven, not reading.gravity_removed)
+    return Detection(units, faults, proven, not units.gravity_removed)
 
 
-def _judge_accel(samples: Samples, means: Means, setting: str, before: Verdict) -> tuple[Reading, str]:
-    reading, mean = Reading("m/s2" if setting == "auto" else setting), max(means[:3])
+def _detect_accel(samples: Samples, means: Means, setting: str, before: Detection) -> tuple[Units, str]:
+    units, mean = Units("m/s2" if setting == "auto" else setting), max(means[:3])
     # Violent motion shrinks the mean. But a walk without gravity has the same size as gravity in g.
-    steady = before.reading.accel_unit == "m/s2" or mean > 0.68 * means.size
-    running = means.violent and length(samples.gyro).mean() * before.reading.gyro_scale > 1
-    size, most = means.size * before.reading.accel_scale, MOST_SIZE if running else 2.5 * GRAVITY
+    steady = before.units.accel_unit == "m/s2" or mean > 0.68 * means.size
+    running = means.violent and length(samples.gyro).mean() * before.units.gyro_scale > 1
+    size, most = means.size * before.units.accel_scale, MAX_SIZE if running else 2.5 * GRAVITY
     if before.gravity_seen and (steady or running) and 0.45 * GRAVITY < size < most:
-        return before.reading, ""
+        return before.units, ""
     # A swinging limb adds a pull that is steady in the body frame, and averages out only in the still one.
-    held = min(means.radians, means.degrees) * reading.accel_scale
-    swung = means.violent and held < 2 * GRAVITY and means.size * reading.accel_scale < MOST_SIZE
-    if mean * reading.accel_scale >= GRAVITY_BAND[1] and not swung:
+    held = min(means.radians, means.degrees) * units.accel_scale
+    swung = means.violent and held < 2 * GRAVITY and means.size * units.accel_scale < MAX_SIZE
+    if mean * units.accel_scale >= GRAVITY_BAND[1] and not swung:
         remedy = "Set accel_unit to auto." if setting == "g" else "Scale milli-g, ft/s² or raw counts to m/s²."
-        return reading, f"The acceleration averages {mean:.5g}, too much for gravity in {reading.accel_unit}. {remedy}"
-    if mean * reading.accel_scale > GRAVITY_BAND[0]:
-        return reading, ""
-    if not before.reading.gravity_removed and _is_one_g(samples, mean, means.size):
+        return units, f"The acceleration averages {mean:.5g}, too much for gravity in {units.accel_unit}. {remedy}"
+    if mean * units.accel_scale > GRAVITY_BAND[0]:
+        return units, ""
+    if not before.units.gravity_removed and _is_one_g(samples, mean, means.size):
         if setting == "auto":
-            return Reading("g"), ""
+            return Units("g"), ""
         if samples.orientation is None:
-            return reading, f"The acceleration averages {mean:.2f}, as gravity would in g. Set accel_unit to auto."
+            return units, f"The acceleration averages {mean:.2f}, as gravity would in g. Set accel_unit to auto."
     if means.size == 0 and length(samples.gyro).mean() > 0.2:
-        return reading, "The accelerometer reads zero while the gyro turns. Check the sensor and its driver."
+        return units, "The accelerometer reads zero while the gyro turns. Check the sensor and its driver."
     if samples.orientation is None or np.isnan(samples.orientation).all():
-        return reading, NO_GRAVITY.format("is missing")
+        return units, NO_GRAVITY.format("is missing")
     if is_unit(samples.orientation).mean() < 0.8:
-        return reading, NO_GRAVITY.format("is not of unit length")
-    return replace(reading, gravity_removed=True), ""
+        return units, NO_GRAVITY.format("is not of unit length")
+    return replace(units, gravity_removed=True), ""
 
 
 def _is_one_g(samples: Samples, mean: float, size: float) -> bool:
@@ -130,12 +130,12 @@ def _is_one_g(samples: Samples, mean: float, size: float) -> bool:
     return not sound or bool(abs((upward(samples) * samples.accel).sum(1).mean()) > 0.7 * mean)
 
 
-def _judge_gyro(samples: Samples, means: Means, setting: str, before: Verdict) -> tuple[str, bool, str]:
+def _detect_gyro(samples: Samples, means: Means, setting: str, before: Detection) -> tuple[str, bool, str]:
     """The unit, whether it is proven, and any fault."""
-    unit, proven = before.reading.gyro_unit, before.gyro_proven
+    unit, proven = before.units.gyro_unit, before.gyro_proven
     speed = float(np.median(length(samples.gyro)))
     if setting != "auto":
-        beyond = speed * Reading(gyro_unit=setting).gyro_scale > 2 * BEYOND_RANGE
+        beyond = speed * Units(gyro_unit=setting).gyro_scale > 2 * BEYOND_RANGE
         return setting, True, f"The gyro reads {speed:.0f}, too much for {setting}. Check gyro_unit." if beyond else ""
     if not samples.gyro.any():
         return unit, proven, DEAD_GYRO if _really_bounces(samples.accel) else ""
@@ -186,7 +186,7 @@ def _means(samples: Samples) -> Means:
     return Means(radians, degrees, unturned, float(sizes.mean()), bool(sizes.std() > 0.2 * sizes.mean()))
 
 
-def _tamed(vectors: Array) -> Array:
+def _clipped(vectors: Array) -> Array:
     """With spikes cut down, so that they prove nothing."""
     sizes = length(vectors)
     most = 2 * np.sort(sizes)[int(0.8 * (len(sizes) - 1))]

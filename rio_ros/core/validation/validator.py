@@ -8,37 +8,37 @@ import numpy as np
 from rio_ros.core.errors import RioError
 from rio_ros.core.report import Report
 from rio_ros.core.samples import CHUNK_SAMPLES, Samples, Segment
-from rio_ros.core.validation.order import GAP_S, Order
-from rio_ros.core.validation.orientation import Orientation
-from rio_ros.core.validation.pace import Pace
+from rio_ros.core.validation.ahrs import AhrsCheck
+from rio_ros.core.validation.ordering import GAP_S, Ordering
+from rio_ros.core.validation.range_check import RangeCheck
+from rio_ros.core.validation.rate_monitor import RateMonitor
 from rio_ros.core.validation.refusal import Refusal
 from rio_ros.core.validation.settings import InputSettings
-from rio_ros.core.validation.spikes import Spikes
-from rio_ros.core.validation.stamps import Stamps
-from rio_ros.core.validation.startup_buffer import OPENING_S
-from rio_ros.core.validation.unit_detection import Verdict, judge
-from rio_ros.core.validation.units import Units
-from rio_ros.core.validation.values import Values
+from rio_ros.core.validation.spikes import SpikeFilter
+from rio_ros.core.validation.stamps import StampSource
+from rio_ros.core.validation.startup_buffer import STARTUP_S
+from rio_ros.core.validation.unit_conversion import UnitConverter
+from rio_ros.core.validation.unit_detection import Detection, detect_units
 
-TOO_SHORT = f"The samples never run for {OPENING_S} s without a break of over {GAP_S} s. Record for longer or faster."
+TOO_SHORT = f"The samples never run for {STARTUP_S} s without a break of over {GAP_S} s. Record for longer or faster."
 
 
 class Validator:
     """Corrects what the data proves, says so in `report`, and raises RioError for what it cannot use.
 
-    The result does not depend on how the samples are chunked. A refusal leaves the checker usable: good samples
+    The result does not depend on how the samples are chunked. A refusal leaves the validator usable: good samples
     from the refused call come out of the next, and good input afterwards begins a new segment.
     """
 
     def __init__(self, settings: InputSettings, report: Report) -> None:
         self._settings, self._report = settings, report
-        self._stamps = Stamps(settings.stamps, report)
-        self._values = Values(settings.ignore_covariance_flag, report)
-        self._order = Order(report)
-        self._pace = Pace(report)
-        self._units = Units(settings, report)
-        self._spikes: Spikes
-        self._orientation: Orientation | None = None  # None until samples have come through since the last break
+        self._stamps = StampSource(settings.stamps, report)
+        self._range = RangeCheck(settings.ignore_covariance_flag, report)
+        self._order = Ordering(report)
+        self._rate = RateMonitor(report)
+        self._units = UnitConverter(settings, report)
+        self._spikes: SpikeFilter
+        self._ahrs: AhrsCheck | None = None  # None until samples have come through since the last break
         self._input: Samples | None = None  # the latest, for its columns
         self._latest: float | None = None  # the last stamp handed on
         self._refused = False
@@ -63,15 +63,15 @@ class Validator:
     def _check(self, samples: Samples, last: bool = False) -> Iterator[Segment | Refusal]:
         samples = self._stamps.push(samples, last=last)
         if len(samples):
-            samples, refusal = self._values.push(samples)
+            samples, refusal = self._range.push(samples)
             if refusal:
                 yield refusal
-        for leapt, stretch in self._order.push(samples, last=last):
-            yield from self._convert(self._pace.push(leapt, stretch))
+        for jumped, stretch in self._order.push(samples, last=last):
+            yield from self._convert(self._rate.push(jumped, stretch))
         if last:
-            yield from self._convert(self._pace.finish())
+            yield from self._convert(self._rate.finish())
             yield from self._units.finish()
-            if refusal := self._values.finish():
+            if refusal := self._range.finish():
                 yield refusal
 
     def _convert(self, paced: Iterable[Segment | Refusal]) -> Iterator[Segment | Refusal]:
@@ -81,14 +81,16 @@ class Validator:
     def _clean(self, segment: Segment) -> None:
         samples, rate = segment.samples, segment.rate
         if segment.begins:
-            self._spikes, self._orientation = Spikes(rate, self._report), None
+            self._spikes, self._ahrs = SpikeFilter(rate, self._report), None
             if self._latest is not None and self._latest - GAP_S / 2 <= samples.time[0] <= self._latest:
                 samples = samples[samples.time > self._latest]  # a burst, spread back over the break
         if not (len(samples) and len(samples := self._spikes.push(samples))):
             return
-        begins = self._orientation is None
-        self._orientation = self._orientation or Orientation(samples, rate, self._report)
-        checked = Samples(samples.time, samples.gyro, samples.accel, self._orientation.push(samples))
+        begins = self._ahrs is None
+        self._ahrs = self._ahrs or AhrsCheck(samples, rate, self._report)
+        checked = Samples(
+            samples.time, samples.gyro, samples.accel, self._ahrs.push(samples), clock_offset=samples.clock_offset
+        )
         self._ready.append(self._begin(checked, rate) if begins else Segment(checked, rate))
         self._latest = float(samples.time[-1])
 
@@ -119,7 +121,7 @@ class Validator:
         return segments
 
     def _error(self, refusal: Refusal) -> RioError:
-        more = judge(refusal.samples, self._settings, Verdict()).faults if refusal.samples else []
+        more = detect_units(refusal.samples, self._settings, Detection()).faults if refusal.samples else []
         return RioError(" ".join(filter(None, [*refusal.causes, *more, self._stamps.fault])))
 
     def _own_copy(self, samples: Samples) -> Samples:

@@ -74,7 +74,7 @@ def runs_of(segments):
 
 @settings(max_examples=150, deadline=None, derandomize=True, database=None, phases=[Phase.generate])
 @given(spoiled_walks(), st.sampled_from([1, 7, 10, 113, 500]))
-def test_checked_samples_are_sound_in_any_chunking(samples, chunk):
+def test_validated_samples_are_sound_in_any_chunking(samples, chunk):
     refusals, other_refusals = [], []
     segments, report = check(samples, refusals=refusals)
     others, other_report = check(samples, chunk, other_refusals)
@@ -93,14 +93,18 @@ def test_checked_samples_are_sound_in_any_chunking(samples, chunk):
 @settings(max_examples=100, deadline=None, derandomize=True, database=None, phases=[Phase.generate])
 @given(spoiled_walks())
 def test_no_input_gives_a_non_finite_state_or_a_jump(model, samples):
-    odometer, parts = Odometer(model), []
+    """Clean samples follow the spoiled ones, so refusing everything cannot pass."""
+    clean = shifted(short_walk(100)[:600], 9.9e10)
+    clean = replace(clean, receive_time=clean.time, disowned=np.zeros(len(clean), bool))
+    samples, odometer, parts = Samples.join([samples, clean]), Odometer(model), []
     for start in [*range(0, len(samples), 300), None]:
         try:
             parts.append(odometer.finish() if start is None else odometer.push(samples[start : start + 300]))
         except RioError:
             continue
-    for states in [np.concatenate(parts)] if parts else []:
-        assert all(np.isfinite(states[name]).all() for name in states.dtype.names)
-        same_track = np.diff(states["track"]) == 0
-        assert (np.diff(states["time"])[same_track] > 0).all()
-        assert (np.linalg.norm(np.diff(states["position"], axis=0), axis=1)[same_track] < FASTEST * 0.05).all()
+    states = np.concatenate(parts)
+    assert (states["time"] > 9.8e10).sum() > 60
+    assert all(np.isfinite(states[name]).all() for name in states.dtype.names if states[name].dtype.kind == "f")
+    same_track = np.diff(states["track"]) == 0
+    assert (np.diff(states["time"])[same_track] > 0).all()
+    assert (np.linalg.norm(np.diff(states["position"], axis=0), axis=1)[same_track] < FASTEST * 0.05).all()

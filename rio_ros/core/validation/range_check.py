@@ -5,16 +5,16 @@ import numpy as np
 from rio_ros.core.arrays import Array
 from rio_ros.core.report import Report
 from rio_ros.core.samples import Samples
-from rio_ros.core.validation.orientation import is_set
+from rio_ros.core.validation.ahrs import is_set
 from rio_ros.core.validation.rate import rate_faults
 from rio_ros.core.validation.refusal import Refusal
 from rio_ros.core.validation.startup_buffer import StartupBuffer
 from rio_ros.core.validation.vectors import squared
 
-MOST_ACCEL = 2000.0  # 200 g in m/s²
-MOST_GYRO = 7000.0  # 4000 deg/s on every axis
-MOST_TIME_S = 1e11
-PATIENCE = 5  # start-up buffers with nothing usable, as drivers may send blanks while they start
+MAX_ACCEL = 2000.0  # 200 g in m/s²
+MAX_GYRO = 7000.0  # 4000 deg/s on every axis
+MAX_TIME_S = 1e11
+MAX_BLANK_BUFFERS = 5  # start-up buffers with nothing usable, as drivers may send blanks while they start
 
 FAULTS = {
     "disowned": "The driver disowns its gyro or acceleration with a covariance of -1. "
@@ -26,7 +26,7 @@ FAULTS = {
 }
 
 
-class Values:
+class RangeCheck:
     def __init__(self, ignore_covariance_flag: bool, report: Report) -> None:
         self._ignore_flag, self._report = ignore_covariance_flag, report
         self._any_usable = False
@@ -56,9 +56,9 @@ class Values:
         accel = squared(samples.accel)
         return bool(
             accel.min() > 0
-            and accel.max() < MOST_ACCEL**2
-            and abs(samples.gyro).max() < MOST_GYRO / 2
-            and abs(samples.time).max() < MOST_TIME_S
+            and accel.max() < MAX_ACCEL**2
+            and abs(samples.gyro).max() < MAX_GYRO / 2
+            and abs(samples.time).max() < MAX_TIME_S
             and (samples.disowned is None or self._ignore_flag or not np.count_nonzero(samples.disowned))
         )
 
@@ -70,8 +70,8 @@ class Values:
             blank &= ~is_set(samples.orientation)
         faults = {
             "not_finite": ~finite,
-            "absurd_stamp": finite & (abs(samples.time) >= MOST_TIME_S),
-            "absurd": finite & ((accel >= MOST_ACCEL**2) | (gyro >= MOST_GYRO**2)),
+            "absurd_stamp": finite & (abs(samples.time) >= MAX_TIME_S),
+            "absurd": finite & ((accel >= MAX_ACCEL**2) | (gyro >= MAX_GYRO**2)),
             "all_zero": blank,
         }
         if samples.disowned is not None and not self._ignore_flag:
@@ -85,11 +85,12 @@ class Values:
             if full:
                 self._latest = full
                 self._buffers += 1
-                if not refusal and (self._buffers >= PATIENCE or self._faults(full).get("disowned", np.False_).all()):
+                flagged = self._faults(full).get("disowned", np.False_).all()
+                if not refusal and (flagged or self._buffers >= MAX_BLANK_BUFFERS):
                     refusal = self._refusal(full)
         return refusal
 
     def _refusal(self, unusable: Samples) -> Refusal:
         causes = [FAULTS[kind] for kind, rows in self._faults(unusable).items() if rows.any()]
-        timed = len(unusable) > 1 and (abs(unusable.time) < MOST_TIME_S).all()
+        timed = len(unusable) > 1 and (abs(unusable.time) < MAX_TIME_S).all()
         return Refusal(causes + (rate_faults(np.sort(unusable.time)) if timed else []))

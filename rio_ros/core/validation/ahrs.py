@@ -11,7 +11,7 @@ from rio_ros.core.samples import Samples
 from rio_ros.core.validation.blocks import BINS, Blocks
 from rio_ros.core.validation.vectors import length, rotate, squared, turn_between
 
-MOST_TILT = np.radians(25)  # one second's mean acceleration leans this far when a car brakes hard
+MAX_TILT = np.radians(25)  # one second's mean acceleration leans this far when a car brakes hard
 MOVING = 0.05  # rad/s, at which a quaternion that never changes is unset
 TURN_SLACK = 0.12  # rad in a second, for gyro bias and the driver's own corrections
 
@@ -69,15 +69,15 @@ def _compare(samples: Samples, size: int, *, yaw: bool) -> tuple[Array, Array]:
     return np.arctan2(length(level[:, :2]), level[:, 2]), error < TURN_SLACK + 0.4 * length(measured).sum(1)
 
 
-class Orientation:
+class AhrsCheck:
     """For one unbroken stretch of samples. Each block vouches for the next, and the first second for itself."""
 
-    def __init__(self, opening: Samples, rate: float, report: Report) -> None:
+    def __init__(self, startup: Samples, rate: float, report: Report) -> None:
         self._report, self._blocks = report, Blocks(rate)
         self._disproved = False
-        first_second = opening[: int(opening.time.searchsorted(opening.time[0] + 1))]
+        first_second = startup[: int(startup.time.searchsorted(startup.time[0] + 1))]
         size = len(first_second) // BINS * BINS
-        self._trusted = bool(size and opening.orientation is not None and self._examine(first_second[:size], size)[0])
+        self._trusted = bool(size and startup.orientation is not None and self._examine(first_second[:size], size)[0])
 
     def push(self, samples: Samples) -> Array | None:
         """The quaternions, with NaN in place of those that cannot be trusted."""
@@ -103,10 +103,10 @@ class Orientation:
         moved = length(whole.gyro).reshape(-1, size).mean(1) > MOVING
         unset = moved & ~(usable | np.isnan(quaternions[:, 0]).reshape(-1, size)).any(1)
         tilt, follows = _compare(whole, size, yaw=True)
-        wrong = np.flatnonzero(unset | (complete & ~((tilt < MOST_TILT) & follows)))
+        wrong = np.flatnonzero(unset | (complete & ~((tilt < MAX_TILT) & follows)))
         if len(wrong):
             first = wrong[0]
-            kind = "turn" if tilt[first] < MOST_TILT else "inverted" if tilt[first] > np.pi - MOST_TILT else "tilt"
+            kind = "turn" if tilt[first] < MAX_TILT else "inverted" if tilt[first] > np.pi - MAX_TILT else "tilt"
             message = f"The driver's quaternion is ignored, because it {FAULTS['unset' if unset[first] else kind]}."
             self._report.say("orientation", message, warning=kind == "inverted")
             self._disproved = True

@@ -5,6 +5,7 @@ import pytest
 from damage import beginnings, check, in_bursts, joined, shifted, short_walk, with_values
 
 from rio_ros.core.errors import RioError
+from rio_ros.core.preprocessing.resampling import Resampler
 from rio_ros.core.report import Report
 from rio_ros.core.samples import Samples
 from rio_ros.core.validation import Validator
@@ -144,6 +145,54 @@ def test_each_loop_begins_a_track():
     segments, report = check(Samples.join([WALK] * 3))
     assert beginnings(segments) == ["track"] * 3
     assert report.counts == {"restart": 2}
+
+
+@pytest.mark.parametrize("step_s", [0.15, 0.6, 3])
+@pytest.mark.parametrize("chunk", [1, 20_000])
+def test_a_clock_that_steps_back_loses_no_sample(step_s, chunk):
+    segments, report = check(shifted(WALK, -step_s, 1000), chunk)
+    samples = joined(segments)
+    assert beginnings(segments) == ["track"]
+    assert samples.time == pytest.approx(WALK.time)
+    stamps = samples.time - samples.clock_offset
+    assert (np.diff(stamps) > 0).all()
+    assert stamps[-400:] == pytest.approx(WALK.time[-400:] - step_s)
+    assert report.counts == {"clock_step": 1}
+    assert f"{step_s} s" in report.notices["clock_step"].message
+
+
+@pytest.mark.parametrize(("back", "tracks"), [(60, 1), (140, 2), (600, 2)])
+def test_samples_that_come_again_are_a_seek_unless_they_only_overlap(back, tracks):
+    segments, report = check(Samples.join([WALK[:1400], WALK[1400 - back :]]))
+    assert beginnings(segments) == ["track"] * tracks
+    assert len(joined(segments)) == pytest.approx(len(WALK) + back * (tracks - 1), abs=1)
+    assert report.notices["restart" if tracks == 2 else "out_of_order"].warning
+
+
+def test_a_simulator_that_is_reset_begins_a_track():
+    other = replace(WALK, accel=WALK.accel + 0.01)
+    assert beginnings(check(Samples.join([WALK[:600], other]))[0]) == ["track"] * 2
+
+
+def test_later_gaps_and_restarts_are_reported_with_their_own_numbers():
+    assert "gap of 7 s" in check(shifted(shifted(WALK, 2.995, 800), 6.995, 1600))[1].notices["gap"].message
+    assert "back by 5 s" in check(Samples.join([WALK, WALK[:1001], WALK]))[1].notices["restart"].message
+
+
+@pytest.mark.parametrize("rate", [200, 250, 400, 1000, 2000])
+def test_resampled_steps_are_stamped_when_they_were_measured(rate):
+    time = np.arange(3 * rate) / rate
+    ramp = np.tile(time[:, None], 3)
+    steps = Resampler(0.0, rate).resample(Samples(time, ramp, ramp))
+    assert steps.readings[10:, -1, 0] == pytest.approx(steps.time[10:], abs=1e-6)
+
+
+def test_resampled_steps_know_their_dropouts_and_last_samples():
+    samples, resampler = WALK[np.r_[:1000, 1059:1200]], Resampler(0.0, 200)
+    first, second = resampler.resample(samples[:995]), resampler.resample(samples[995:])
+    assert not first.dropout_s.any()
+    assert second.dropout_s == pytest.approx([0] + [0.3] * 6 + [0] * 14)
+    assert second.last_rows[:8].tolist() == [4, 5, 5, 5, 5, 5, 5, 15]
 
 
 def test_less_than_the_start_up_buffer_is_refused():

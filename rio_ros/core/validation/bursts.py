@@ -6,12 +6,12 @@ import numpy as np
 
 from rio_ros.core.report import Report
 from rio_ros.core.samples import Samples
-from rio_ros.core.validation.order import GAP_S
-from rio_ros.core.validation.rate import CROWDED
-from rio_ros.core.validation.startup_buffer import MOST_ROWS
+from rio_ros.core.validation.ordering import GAP_S
+from rio_ros.core.validation.rate import BURST_SPACING
+from rio_ros.core.validation.startup_buffer import MAX_ROWS
 
 
-class Spacing:
+class BurstSpreader:
     """For one unbroken stretch of samples."""
 
     def __init__(self, rate: float, report: Report) -> None:
@@ -36,11 +36,11 @@ class Spacing:
 
     def _spread(self, samples: Samples, last: bool) -> Samples:
         time = samples.time
-        ends = np.flatnonzero(time[1:] - time[:-1] > CROWDED * self._period)
+        ends = np.flatnonzero(time[1:] - time[:-1] > BURST_SPACING * self._period)
         whole = int(ends[-1]) + 1 if len(ends) else 0
         if last:
             ends, whole = np.array([len(time) - 1]), len(time)
-        self._burst = samples[whole : whole + MOST_ROWS]
+        self._burst = samples[whole : whole + MAX_ROWS]
         if not whole:
             return samples[:0]
         if self._latest == -np.inf:  # reaches back no further than the break before it

@@ -1,4 +1,4 @@
-"""Converts samples to SI units with gravity. Whenever it is in doubt, it holds a start-up buffer for a new verdict."""
+"""Converts samples to SI units with gravity. In doubt, it holds a start-up buffer and detects the units again."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,23 +8,23 @@ import numpy as np
 from rio_ros.core.arrays import GRAVITY, Array
 from rio_ros.core.report import Report
 from rio_ros.core.samples import Samples, Segment
-from rio_ros.core.validation.monitor import Monitor
-from rio_ros.core.validation.orientation import upward
+from rio_ros.core.validation.ahrs import upward
 from rio_ros.core.validation.refusal import Refusal
 from rio_ros.core.validation.settings import InputSettings
 from rio_ros.core.validation.startup_buffer import StartupBuffer
-from rio_ros.core.validation.unit_detection import AMBIGUOUS_GYRO, FALSE_TILT, Reading, Verdict, judge
+from rio_ros.core.validation.unit_detection import AMBIGUOUS_GYRO, FALSE_TILT, Detection, Units, detect_units
+from rio_ros.core.validation.unit_monitor import UnitMonitor
 from rio_ros.core.validation.vectors import length
 
 HARMLESS_TURN = 0.15  # rad: if no more was misread before deg/s showed, a restart would cost more than it mends
-MOST_WAITS = 3  # start-up buffers for which an ambiguous turn is held, in the hope of proof
+MAX_WAITS = 3  # start-up buffers for which an ambiguous turn is held, in the hope of proof
 
 
-class Units:
+class UnitConverter:
     def __init__(self, settings: InputSettings, report: Report) -> None:
         self._settings, self._report = settings, report
-        self._monitor = Monitor(settings, report)
-        self._reading = Reading()  # as last handed on
+        self._monitor = UnitMonitor(settings, report)
+        self._units = Units()  # as last handed on
         self._startup = StartupBuffer()
         self._undecided: list[Samples] = []
         self._holding = True
@@ -42,77 +42,77 @@ class Units:
             if not self._holding:
                 passed = self._monitor.push(samples)
                 if passed is None:
-                    yield self._hand_on(samples)
+                    yield self._emit(samples)
                     return
                 if passed:
-                    yield self._hand_on(samples[:passed])
+                    yield self._emit(samples[:passed])
                 # Other faults must last another second. But a false quaternion looks right whenever all is still.
                 if self._monitor.false_tilt:
                     yield self._refuse([FALSE_TILT])
                 samples, self._holding = samples[passed:], True
-            opening, samples = self._startup.fill(samples)
-            if opening:
-                yield from self._settle(opening)
+            startup, samples = self._startup.fill(samples)
+            if startup:
+                yield from self._settle(startup)
 
     def finish(self) -> Iterator[Segment | Refusal]:
-        """Gives a verdict on whatever is held, as nothing will follow it."""
+        """Gives a detection on whatever is held, as nothing will follow it."""
         held = self._startup.drain()
         if held and len(held) > 0.8 * self._rate:
             yield from self._settle(held)
         elif held and self._begun and not self._undecided:
             # So few samples may not overturn anything, but neither are they used against their own evidence.
-            verdict = self._judge(held)
-            if verdict.reading == self._reading and not verdict.faults:
-                yield self._hand_on(held)
+            detection = self._detect(held)
+            if detection.units == self._units and not detection.faults:
+                yield self._emit(held)
         if self._undecided:
             yield self._refuse([AMBIGUOUS_GYRO])
 
-    def _judge(self, samples: Samples) -> Verdict:
-        return judge(samples, self._settings, self._monitor.verdict)
+    def _detect(self, samples: Samples) -> Detection:
+        return detect_units(samples, self._settings, self._monitor.detection)
 
-    def _settle(self, opening: Samples) -> Iterator[Segment | Refusal]:
-        verdict = self._judge(opening)
-        still_open = self._undecided and verdict.reading.gyro_unit == "rad/s" and not verdict.gyro_proven
-        faults = verdict.faults or ([AMBIGUOUS_GYRO] if still_open else [])
-        self._undecided.append(opening)
+    def _settle(self, startup: Samples) -> Iterator[Segment | Refusal]:
+        detection = self._detect(startup)
+        still_open = self._undecided and detection.units.gyro_unit == "rad/s" and not detection.gyro_proven
+        faults = detection.faults or ([AMBIGUOUS_GYRO] if still_open else [])
+        self._undecided.append(startup)
         if faults:
-            if faults != [AMBIGUOUS_GYRO] or len(self._undecided) == MOST_WAITS:
+            if faults != [AMBIGUOUS_GYRO] or len(self._undecided) == MAX_WAITS:
                 yield self._refuse(faults)
             return
-        self._announce(verdict.reading)
-        harmless = self._turned < HARMLESS_TURN and verdict.reading == replace(self._reading, gyro_unit="deg/s")
-        if self._begun and verdict.reading != self._reading and not harmless:
+        self._announce(detection.units)
+        harmless = self._turned < HARMLESS_TURN and detection.units == replace(self._units, gyro_unit="deg/s")
+        if self._begun and detection.units != self._units and not harmless:
             message = "Later samples showed that the readings must be read differently, so the filters start again."
             self._report.say("reread", message, warning=True)
             self._begun = False
         held, self._undecided = Samples.join(self._undecided), []
-        self._reading, self._holding = verdict.reading, False
-        self._monitor.start(verdict, self._rate)
-        yield self._hand_on(held)
+        self._units, self._holding = detection.units, False
+        self._monitor.start(detection, self._rate)
+        yield self._emit(held)
 
     def _refuse(self, faults: list[str]) -> Refusal:
         self._undecided, self._begun = [], False
         return Refusal(faults)
 
-    def _announce(self, reading: Reading) -> None:
-        if reading.accel_unit != self._reading.accel_unit == "m/s2":
+    def _announce(self, units: Units) -> None:
+        if units.accel_unit != self._units.accel_unit == "m/s2":
             self._report.say("accel_unit", f"The acceleration is in g, so it is multiplied by {GRAVITY} to give m/s².")
-        if reading.gyro_unit != self._reading.gyro_unit == "rad/s":
+        if units.gyro_unit != self._units.gyro_unit == "rad/s":
             self._report.say("gyro_unit", "The gyro is in deg/s, so it is converted to rad/s.")
-        if reading.gravity_removed and not self._reading.gravity_removed:
+        if units.gravity_removed and not self._units.gravity_removed:
             message = (
                 "The acceleration has no gravity in it, so gravity is restored from the quaternion. "
-                f"That hides its unit, which is taken as {reading.accel_unit}: if it is not, set accel_unit."
+                f"That hides its unit, which is taken as {units.accel_unit}: if it is not, set accel_unit."
             )
             self._report.say("gravity", message)
 
-    def _hand_on(self, samples: Samples) -> Segment:
-        reading = self._reading
-        if reading.gyro_scale != 1 or reading.accel_scale != 1 or reading.gravity_removed:
-            accel = samples.accel * reading.accel_scale
-            if reading.gravity_removed:
+    def _emit(self, samples: Samples) -> Segment:
+        units = self._units
+        if units.gyro_scale != 1 or units.accel_scale != 1 or units.gravity_removed:
+            accel = samples.accel * units.accel_scale
+            if units.gravity_removed:
                 accel += GRAVITY * self._upward(samples)
-            samples = replace(samples, gyro=samples.gyro * reading.gyro_scale, accel=accel)
+            samples = replace(samples, gyro=samples.gyro * units.gyro_scale, accel=accel)
         if self._turned < HARMLESS_TURN:
             self._turned += length(samples.gyro).sum() / self._rate
         begun, self._begun = self._begun, True
