@@ -35,6 +35,9 @@
     # own.
     publish_map_tf: false
 
+    # Run as a lifecycle node, which waits for a manager such as Nav2's to activate it.
+    managed: false
+
     # Unit of the acceleration. One of auto, m/s2, g.
     accel_unit: "auto"
 
@@ -55,3 +58,18 @@
     # paper: as published, looking 6.4 s ahead, for recordings only. naive: on every batch. off:
     # never. One of causal, naive, off. Can be set while running.
     adaptation: "causal"
+
+    # The learning rate of test-time training. -1: the model's own. From -1 to 1.
+    adaptation_learning_rate: -1.0
+
+    # Gradient steps for each 6.4 s batch. 0 freezes the weights. -1: the model's own. From -1 to
+    # 20.
+    adaptation_steps: -1
+
+    # Train on a batch whose mean ensemble variance is at least this, in (m/s)². -1: the model's
+    # own. From -1 to 1000.
+    adaptation_update_above: -1.0
+
+    # Restore the trained weights when one step's ensemble variance is under this, in (m/s)². -1:
+    # the model's own. From -1 to 1000.
+    adaptation_restore_below: -1.0

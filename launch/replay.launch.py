@@ -29,6 +29,10 @@ ARGUMENTS = {
     "start": ("0.0", float, "Where to play from, in s from the beginning. Setting it seeks."),
     "paused": ("false", bool, "Hold the playback and its clock."),
     "loop": ("false", bool, "Play again at the end, until interrupted."),
+    "sample_rate": ("0.0", float, "Take a table's rows as evenly spaced at this rate in Hz. 0: use its clock."),
+    "time_column": ("", str, "A table's time column, by name or by number from 1."),
+    "gyro_columns": ("", str, "A table's gyro columns as X,Y,Z, by name or by number from 1."),
+    "accel_columns": ("", str, "A table's acceleration columns as X,Y,Z, by name or by number from 1."),
 }
 
 
@@ -38,6 +42,7 @@ def start_player(context: LaunchContext) -> list[Action]:
         for name, (_, kind, _) in ARGUMENTS.items()
         if LaunchConfiguration(name).perform(context)
     }
+    tf = [("/tf_static", "tf_static")] if IfCondition(LaunchConfiguration("remap_tf")).evaluate(context) else []
     player = Node(
         package="rio_ros",
         executable="rio_node",
@@ -45,7 +50,7 @@ def start_player(context: LaunchContext) -> list[Action]:
         name="rio_player",
         namespace=LaunchConfiguration("namespace"),
         parameters=[parameters],
-        remappings=[("imu/data", LaunchConfiguration("imu_topic"))],
+        remappings=[("imu/data", LaunchConfiguration("imu_topic")), *tf],
         output="screen",
     )
     watching = IfCondition(LaunchConfiguration("rviz")).evaluate(context)
@@ -64,6 +69,6 @@ def generate_launch_description() -> LaunchDescription:
     ]
     node = IncludeLaunchDescription(
         PythonLaunchDescriptionSource(str(Path(__file__).with_name("rio.launch.py"))),
-        launch_arguments=[("use_sim_time", "true")],
+        launch_arguments=[("use_sim_time", "true"), ("managed", "false")],
     )
     return LaunchDescription([*arguments, node, OpaqueFunction(function=start_player)])

@@ -19,7 +19,10 @@ ARGUMENTS = {
     "params_file": (str(CONFIG / "rio.yaml"), "The node's parameters."),
     "use_sim_time": ("false", "Follow /clock."),
     "namespace": ("", "The namespace of the node and its topics."),
+    "remap_tf": ("false", "Use tf and tf_static within the namespace, as Nav2's bring-up does."),
+    "managed": ("", "true: wait for a lifecycle manager. Empty: as params_file says."),
     "rviz": ("false", "Open RViz on the path, the pose and its covariance."),
+    "rviz_frame": ("odom", "RViz's fixed frame. Choose map to follow the fixes and to send a pose."),
 }
 
 
@@ -29,7 +32,12 @@ def nodes(context: LaunchContext) -> list[Node]:
     if not params_file.is_file():  # launch_ros would only warn, and run on the defaults
         raise FileNotFoundError(f"params_file {params_file} does not exist. Start from {CONFIG / 'rio.yaml'}.")
     clock = {"use_sim_time": ParameterValue(LaunchConfiguration("use_sim_time"), value_type=bool)}
-    chosen = {name: ParameterValue(given[name], value_type=str) for name in ("model", "teacher") if given[name]}
+    chosen = {
+        name: ParameterValue(LaunchConfiguration(name), value_type=kind)
+        for name, kind in (("model", str), ("teacher", str), ("managed", bool))
+        if given[name]
+    }
+    tf = [("/tf", "tf"), ("/tf_static", "tf_static")] if IfCondition(given["remap_tf"]).evaluate(context) else []
     return [
         Node(
             package="rio_ros",
@@ -37,14 +45,15 @@ def nodes(context: LaunchContext) -> list[Node]:
             name="rio",
             namespace=given["namespace"],
             parameters=[str(params_file), clock | chosen],
-            remappings=[("imu/data", given["imu_topic"])],
+            remappings=[("imu/data", given["imu_topic"]), *tf],
             output="screen",
         ),
         Node(
             package="rviz2",
             executable="rviz2",
             namespace=given["namespace"],
-            arguments=["-d", str(CONFIG / "rio.rviz")],
+            arguments=["-d", str(CONFIG / "rio.rviz"), "-f", given["rviz_frame"]],
+            remappings=tf,
             parameters=[clock],
             condition=IfCondition(given["rviz"]),
         ),

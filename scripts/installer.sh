@@ -12,7 +12,8 @@ run_uv() {
     program=$(type -P uv) || program=$tools/bin/uv
     if [[ ! -x $program ]]; then
         make_tools
-        python3 -m venv "$tools" && "$tools/bin/python" -m pip install --quiet uv || return
+        # Outside the checkout, where pyenv's python3 would insist on .python-version.
+        (cd / && python3 -m venv "$tools") && "$tools/bin/python" -m pip install --quiet uv || return
     fi
     "$program" --quiet "$@"
 }

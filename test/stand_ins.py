@@ -17,8 +17,6 @@ from rio_ros.data.model_files import shipped_models
 from rio_ros.data.npz_writer import write_npz
 from rio_ros.data.recording import Reference
 from rio_ros.data.tracks import write_tum
-from rio_ros.ros.base_motion import Motion
-from rio_ros.ros.messages import encode_odometry
 
 BAGS = ("walk.mcap", "walk.bag", "my_bag", "robot_bag", "drive", "second_drive")
 SAMPLES, POSITION, ORIENTATION = simulate_walk(45, rate=50)
@@ -60,12 +58,22 @@ def _zipped_table(path):
 
 
 def _odometry_bag(path):
-    types, blank = get_typestore(Stores.ROS2_HUMBLE), np.zeros((6, 6))
+    types = get_typestore(Stores.ROS2_HUMBLE)
+
+    def new(kind, *values):
+        return types.types[kind.replace("/", "/msg/")](*values)
+
+    zero, blank = new("geometry_msgs/Vector3", 0, 0, 0), np.zeros(36)
+    twist = new("geometry_msgs/TwistWithCovariance", new("geometry_msgs/Twist", zero, zero), blank)
     with Writer(path, version=8) as writer:
         topic = writer.add_connection("/rio/odom", "nav_msgs/msg/Odometry", typestore=types)
-        for time, pose in zip(SAMPLES.time, np.hstack([POSITION, ORIENTATION]), strict=True):
-            message = encode_odometry(Motion(time, 0, pose, blank, blank[0], blank), "odom", "imu_link")
-            writer.write(topic, round(1e9 * time), message)
+        for time, xyz, xyzw in zip(SAMPLES.time, POSITION, ORIENTATION, strict=True):
+            header = new("std_msgs/Header", new("builtin_interfaces/Time", *divmod(round(1e9 * time), 10**9)), "odom")
+            pose = new("geometry_msgs/Pose", new("geometry_msgs/Point", *xyz), new("geometry_msgs/Quaternion", *xyzw))
+            message = new(
+                "nav_msgs/Odometry", header, "imu_link", new("geometry_msgs/PoseWithCovariance", pose, blank), twist
+            )
+            writer.write(topic, round(1e9 * time), types.serialize_cdr(message, topic.msgtype))
 
 
 def _ronin(path):

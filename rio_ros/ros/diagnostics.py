@@ -45,8 +45,9 @@ class Diagnostics:
     def __init__(self, node: Node, odometer: Odometer, imu: ImuInput, outputs: Outputs) -> None:
         self._node, self._odometer, self._imu, self._outputs = node, odometer, imu, outputs
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        self._reported = (time.monotonic(), time.process_time(), 0)  # with the CPU time and message count then
-        self._heard = self._stepped = time.monotonic()
+        self.resume()
+        self._lost = 0
+        self._new_track_expected, self._restart = False, ""
         self._state: np.void | None = None
         self._refusal = ""
         self._latencies_s: list[float] = []
@@ -55,13 +56,30 @@ class Diagnostics:
         self._logged: dict[str, float] = {}
         self.optional: dict[str, Callable[[], Finding | None]] = {}  # the statuses of the optional inputs
 
+    def resume(self) -> None:
+        """Measure rates and silence from now."""
+        self._reported = (time.monotonic(), time.process_time(), self._imu.count)
+        self._heard = self._stepped = time.monotonic()
+
+    def expect_new_track(self) -> None:
+        """The user has asked for one, so it needs no warning."""
+        self._new_track_expected = True
+        self._occurred.pop("new track", None)
+
     def stepped(self, state: np.void) -> None:
         """A state has just been published."""
         self._latencies_s.append((time.time_ns() - self._imu.arrival_ns) * 1e-9)
         self._stepped = time.monotonic()
         if self._state is not None and state["rollbacks"] > self._state["rollbacks"]:
             self._occurred["rollback"] = self._stepped
-        self._state, self._refusal = state, ""
+        if self._state is not None and state["track"] != self._state["track"] and not self._new_track_expected:
+            self._occurred["new track"] = self._stepped
+            self._restart = (
+                f"The pose went back to the origin: track {state['track']} is under way at {state['time']:.2f} s. "
+                "The input's status gives the cause. Reset any filter that follows the odometry."
+            )
+            self._node.get_logger().warning(self._restart)
+        self._state, self._refusal, self._new_track_expected = state, "", False
 
     def refused(self, reason: str) -> None:
         """There is no odometry, for this reason, until the next state."""
@@ -91,7 +109,7 @@ class Diagnostics:
     def _input(self, rate: float) -> Finding:
         report, publishers = self._odometer.report, self._node.count_publishers(self._imu.topic)
         values: dict[str, object] = {"topic": self._imu.topic, "rate (Hz)": rate, "messages": self._imu.count}
-        values |= {"publishers": publishers} | counted(report)
+        values |= {"lost messages": self._imu.lost, "publishers": publishers} | counted(report)
         if time.monotonic() - self._heard > SILENCE_S:
             return Finding(ERROR, explain_silence(self._node, self._imu.topic), values)
         if self._refusal:
@@ -99,7 +117,14 @@ class Diagnostics:
         if time.monotonic() - self._stepped > STALL_S and rate:
             message = "Messages arrive but none can be used. Run `rio doctor` on the topic to see why."
             return Finding(ERROR, message, values)
+        if report.sensor_faults:
+            return Finding(ERROR, " ".join(report.sensor_faults.values()), values)
         warnings = [notice.message for kind, notice in report.notices.items() if notice.warning and self._lately(kind)]
+        if self._lately("loss"):
+            warnings.append(
+                f"{self._imu.lost:,} IMU messages have been lost on the way here. "
+                "Check the network, and that nothing pauses this process or starves it of CPU."
+            )
         if publishers > 1:
             warnings.append(f"Several nodes publish on {self._imu.topic}. Give each IMU its own topic and node.")
         if warnings:
@@ -112,6 +137,8 @@ class Diagnostics:
         if state is not None:
             values |= {"track": state["track"], "at rest": state["at_rest"], "unfamiliar": state["unfamiliar"]}
             values |= {f"{name} ({unit})": measure(state) for name, (unit, measure) in UNCERTAINTIES.items()}
+        if self._lately("new track"):
+            return Finding(WARN, self._restart, values)
         if state is None or self._refusal or time.monotonic() - self._stepped > SILENCE_S:
             return Finding(STALE, "No odometry is being published. See the input's status.", values)
         if state["unfamiliar"]:
@@ -126,12 +153,15 @@ class Diagnostics:
         mode = self._odometer.settings.adaptation
         values: dict[str, object] = {"mode": mode}
         if self._state is not None:
-            values |= {name: self._state[name] for name in ("updates", "restores", "rollbacks", "loss")}
+            values |= {
+                name: self._state[name] for name in ("updates", "weight_updates", "restores", "rollbacks", "loss")
+            }
             values["ensemble_variance (m^2/s^2)"] = self._state["ensemble_variance"]
         if self._lately("rollback"):
             message = "A bad update was undone. If this recurs, set adaptation to off or fine-tune with `rio train`."
             return Finding(WARN, message, values)
-        return Finding(OK, f"Adaptation is {mode}.", values)
+        notice = self._odometer.report.notices.get("adaptation")  # when this mode can do nothing on the model
+        return Finding(OK, notice.message if notice else f"Adaptation is {mode}.", values)
 
     def _frames(self) -> Finding:
         frames = self._outputs.frames
@@ -155,8 +185,10 @@ class Diagnostics:
         return Finding(OK, "Keeping up.", values)
 
     def _read_notices(self) -> None:
+        if self._imu.lost > self._lost:
+            self._lost, self._occurred["loss"] = self._imu.lost, time.monotonic()
         report = self._odometer.report
-        for kind in report.counts - self._counts:
+        for kind in (report.counts - self._counts).keys() & report.notices.keys():
             self._occurred[kind] = time.monotonic()
             if kind not in self._counts and not report.notices[kind].warning:
                 self._node.get_logger().info(report.notices[kind].message)
@@ -173,7 +205,7 @@ class Diagnostics:
             self._node.get_logger().warning(message)
 
     def _status(self, name: str, finding: Finding) -> DiagnosticStatus:
-        if finding.level in (WARN, ERROR):
+        if finding.level in (WARN, ERROR) and finding.message != self._restart:  # each of those is logged as it occurs
             self._log(finding.message)
         return DiagnosticStatus(
             level=finding.level,

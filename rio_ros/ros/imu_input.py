@@ -4,6 +4,7 @@ import time
 from collections import deque
 from functools import cached_property
 
+from rclpy.event_handler import QoSMessageLostInfo, SubscriptionEventCallbacks
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
@@ -14,7 +15,8 @@ from rio_ros.core.samples import Samples
 from rio_ros.ros.messages import decode_imu, frame_of, nanoseconds_of
 from rio_ros.ros.polled_subscription import PolledSubscription
 
-# Best effort hears every kind of publisher. The depth is Fast DDS's limit: 25 s at 200 Hz.
+# Best effort hears every kind of publisher. The depth is Fast DDS's limit: 25 s at 200 Hz. The queue fills only
+# while the middleware's own thread runs, so a stop of the whole process still loses messages. Those are counted.
 IMU_QOS = QoSProfile(depth=5000, reliability=ReliabilityPolicy.BEST_EFFORT)
 LARGEST_BATCH = 500  # messages, so that services are answered during a backlog
 NAP_SHARE = 0.7  # of the expected wait; the rest allows for drivers that send in bursts
@@ -25,7 +27,8 @@ UNNAMED_FRAME = "imu_link"  # REP 145's default
 class ImuInput:
     def __init__(self, node: Node) -> None:
         self._node = node
-        self._subscription = PolledSubscription(node, Imu, "imu/data", IMU_QOS, raw=True)
+        events = SubscriptionEventCallbacks(message_lost=self._count_lost)
+        self._subscription = PolledSubscription(node, Imu, "imu/data", IMU_QOS, raw=True, events=events)
         self._ticks: deque[tuple[int, bytes]] = deque(maxlen=IMU_QOS.depth)
         self._sim_time_ns = 0
         self._stored: list[tuple[int, bytes]] = []
@@ -34,6 +37,7 @@ class ImuInput:
         self.frame = ""  # of the latest batch
         self.arrival_ns = 0  # system time at which the latest batch was complete
         self.count = 0
+        self.lost = 0  # messages that were published but never arrived
         if self.on_sim_time:
             self._clock.take()  # subscribes now, so that the first messages have a time too
 
@@ -62,6 +66,9 @@ class ImuInput:
                 time.sleep(nap_s)
             else:
                 self._subscription.wait(left_s)
+
+    def _count_lost(self, event: QoSMessageLostInfo) -> None:
+        self.lost = event.total_count
 
     def _decode(self) -> Samples:
         messages, self._stored = self._stored, []

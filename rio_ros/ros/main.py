@@ -4,18 +4,19 @@ import os
 import signal
 import sys
 from collections.abc import Callable
+from functools import cache
 
 from rio_ros.core.errors import RioError
 
 Program = Callable[[Callable[[], bool]], int]  # given what says whether to go on, returns the exit status
 
-ROS_MODULES = ("rclpy", "rcl_interfaces", "std_srvs")
+ROS_MODULES = ("rclpy", "rcl_interfaces", "std_srvs", "bond")
 
 
 def main() -> int:
     # The steps are too small to share out. The libraries read these when they are imported.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
-    _on_stop(lambda *_: os._exit(0))  # the imports take seconds, and leave nothing to clean up
+    _on_stop(lambda *_: os._exit(0))  # importing and compiling take long, and leave nothing to clean up
     try:
         return _run(_import_program())
     except ModuleNotFoundError as error:
@@ -51,13 +52,21 @@ def _run(program: Program) -> int:
 
     # rclpy's own handlers would shut the context down under a publisher, so a signal only asks the loop to end.
     received: list[int] = []
-    _on_stop(lambda number, _: received.append(number))
+
+    @cache
+    def defer_signals() -> None:
+        _on_stop(lambda number, _: received.append(number))
+
+    def running() -> bool:
+        defer_signals()  # until the loop first asks, a signal ends the process at once
+        return not received
+
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
         raise RioError(f"ROS could not start. Check the arguments and the ROS variables. {error}") from error
     try:
-        return program(lambda: not received)
+        return program(running)
     finally:
         rclpy.shutdown()
 

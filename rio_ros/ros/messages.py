@@ -1,9 +1,17 @@
-"""Messages to and from their wire form (CDR), which costs far less than building rclpy's Python objects."""
+"""Messages to and from their wire form (CDR). IMU messages bypass rclpy, whose objects cost ten times as much."""
 
 import struct
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Pose, PoseStamped, TransformStamped, TwistWithCovariance, TwistWithCovarianceStamped
+from nav_msgs.msg import Odometry, Path
+from rclpy.serialization import serialize_message
+from rosgraph_msgs.msg import Clock
+from std_msgs.msg import Header
+from tf2_msgs.msg import TFMessage
 
 from rio_ros.core.arrays import Array
 from rio_ros.core.samples import Samples
@@ -50,48 +58,59 @@ def stamp_of(time: float) -> tuple[int, int]:
 
 
 def encode_clock(time: float) -> bytes:
-    return cdr.LITTLE_ENDIAN + struct.pack("<iI", *stamp_of(time))
+    sec, nanosec = stamp_of(time)
+    return serialize_message(Clock(clock=Time(sec=sec, nanosec=nanosec)))
 
 
 def encode_odometry(motion: Motion, frame: str, child: str) -> bytes:
-    head = _with_text(_with_header(b"", motion.time, frame), child)
-    parts = (motion.pose, motion.pose_covariance, motion.twist, motion.twist_covariance)
-    return cdr.LITTLE_ENDIAN + _with_doubles(head, *parts)
+    message = Odometry(child_frame_id=child)
+    _set_header(message.header, motion.time, frame)
+    _set_pose(message.pose.pose, motion.pose)
+    message.pose.covariance = motion.pose_covariance.ravel()
+    _set_twist(message.twist, motion.twist, motion.twist_covariance)
+    return serialize_message(message)
 
 
 def encode_twist(time: float, twist: Array, covariance: Array, frame: str) -> bytes:
-    """A `geometry_msgs/TwistWithCovarianceStamped`."""
-    return cdr.LITTLE_ENDIAN + _with_doubles(_with_header(b"", time, frame), twist, covariance)
+    message = TwistWithCovarianceStamped()
+    _set_header(message.header, time, frame)
+    _set_twist(message.twist, twist, covariance)
+    return serialize_message(message)
 
 
 def encode_transform(motion: Motion, frame: str, child: str) -> bytes:
-    """A `tf2_msgs/TFMessage` of one transform."""
-    head = _with_text(_with_header(struct.pack("<I", 1), motion.time, frame), child)
-    return cdr.LITTLE_ENDIAN + _with_doubles(head, motion.pose)
+    link = TransformStamped(child_frame_id=child)
+    _set_header(link.header, motion.time, frame)
+    _set_axes(link.transform.translation, motion.pose[:3])
+    _set_axes(link.transform.rotation, motion.pose[3:])
+    return serialize_message(TFMessage(transforms=[link]))
 
 
 def encode_path(motions: Sequence[Motion], frame: str) -> bytes:
-    head = _aligned(_with_header(b"", motions[-1].time, frame), 4) + struct.pack("<I", len(motions))
-    # A pose ends on a multiple of eight bytes, so each after the first can be laid out by itself.
-    heads = [head] + [b""] * (len(motions) - 1)
-    return cdr.LITTLE_ENDIAN + b"".join(
-        _with_doubles(_with_header(before, motion.time, frame), motion.pose)
-        for before, motion in zip(heads, motions, strict=True)
-    )
+    poses = [PoseStamped() for _ in motions]
+    for stamped, motion in zip(poses, motions, strict=True):
+        _set_header(stamped.header, motion.time, frame)
+        _set_pose(stamped.pose, motion.pose)
+    return serialize_message(Path(header=poses[-1].header, poses=poses))
 
 
-def _aligned(body: bytes, size: int) -> bytes:
-    return body + bytes(-len(body) % size)
+def _set_header(header: Header, time: float, frame: str) -> None:
+    header.stamp.sec, header.stamp.nanosec = stamp_of(time)
+    header.frame_id = frame
 
 
-def _with_text(body: bytes, text: str) -> bytes:
-    data = text.encode() + b"\0"
-    return _aligned(body, 4) + struct.pack("<I", len(data)) + data
+def _set_pose(pose: Pose, values: Array) -> None:
+    _set_axes(pose.position, values[:3])
+    _set_axes(pose.orientation, values[3:])
 
 
-def _with_header(body: bytes, time: float, frame: str) -> bytes:
-    return _with_text(body + struct.pack("<iI", *stamp_of(time)), frame)
+def _set_twist(message: TwistWithCovariance, twist: Array, covariance: Array) -> None:
+    _set_axes(message.twist.linear, twist[:3])
+    _set_axes(message.twist.angular, twist[3:])
+    message.covariance = covariance.ravel()
 
 
-def _with_doubles(body: bytes, *arrays: Array) -> bytes:
-    return _aligned(body, 8) + b"".join([array.astype("<f8", copy=False).tobytes() for array in arrays])
+def _set_axes(target: Any, values: Array) -> None:
+    """Of a point, a vector or a quaternion."""
+    for axis, value in zip("xyzw", values.tolist(), strict=False):
+        setattr(target, axis, float(value))

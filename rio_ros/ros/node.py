@@ -7,6 +7,7 @@ from collections.abc import Callable
 from rclpy.clock import Clock
 from rclpy.clock_type import ClockType
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.lifecycle import LifecycleNodeMixin, LifecycleState, TransitionCallbackReturn
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
@@ -25,9 +26,11 @@ from rio_ros.ros.settings import SWITCHABLE, LiveSettings, NodeSettings
 SERVE_EVERY_S = 0.1  # services, parameters and timers wait about this long at most
 
 
-class RioNode(Node):
+class RioNode(LifecycleNodeMixin, Node):
+    """Active from the start, unless it is `managed`. While inactive it discards the IMU and publishes nothing."""
+
     def __init__(self) -> None:
-        super().__init__("rio")
+        Node.__init__(self, "rio")
         settings = declare(self, NodeSettings)
         live_settings = declare(self, LiveSettings, SWITCHABLE)
         self._odometer = Odometer(starting_model(settings), live_settings)
@@ -46,6 +49,36 @@ class RioNode(Node):
         self.create_service(Trigger, "rio/reset", self._reset)
         # A steady timer runs whether or not /clock does.
         self.create_timer(1.0, self._every_second, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self._active = not settings.managed
+        if settings.managed:
+            from rio_ros.ros.heartbeat import Heartbeat  # only this needs the bond package
+
+            self._heartbeat = Heartbeat(self)
+            # A manager waits for these services to appear, but not long for their replies. So they come last.
+            LifecycleNodeMixin.__init__(self)
+            self.get_logger().info("Waiting for a lifecycle manager to configure and activate the node.")
+        else:
+            self._announce()
+
+    def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
+        self._active = True
+        self._heartbeat.start()
+        self._diagnostics.resume()
+        self._announce()
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
+        self._active = False
+        self._heartbeat.stop()
+        return TransitionCallbackReturn.SUCCESS
+
+    on_shutdown = on_deactivate
+
+    def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
+        self._start_anew()
+        return TransitionCallbackReturn.SUCCESS
+
+    def _announce(self) -> None:
         self.get_logger().info(f"Listening on {self._imu.topic} with the model {self._odometer.model.name}.")
 
     def run(self, running: Callable[[], bool]) -> None:
@@ -56,7 +89,7 @@ class RioNode(Node):
         served = 0.0
         while running():
             samples = self._imu.collect(self._odometer.samples_wanted, patience_s=SERVE_EVERY_S)
-            if samples is not None:
+            if samples is not None and self._active:
                 self._step(samples)
             if time.monotonic() - served >= SERVE_EVERY_S:
                 served = time.monotonic()
@@ -77,12 +110,17 @@ class RioNode(Node):
             self._diagnostics.refused(str(error))
 
     def _every_second(self) -> None:
-        self._outputs.publish_path()
         self._outputs.frames.update()
-        self._diagnostics.publish()
+        if self._active:
+            self._outputs.publish_path()
+            self._diagnostics.publish()
+
+    def _start_anew(self) -> None:
+        self._odometer.reset()
+        self._diagnostics.expect_new_track()
 
     def _reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        self._odometer.reset()
+        self._start_anew()
         response.success, response.message = True, "The next IMU message starts a new track at the origin."
         self.get_logger().info(response.message)
         return response

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import Field, fields, replace
-from typing import Any
+from typing import Any, cast
 
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor, SetParametersResult
 from rclpy.exceptions import ParameterException
@@ -30,7 +30,7 @@ def declare[D: Declared](node: Node, kind: type[D], switchable: Collection[str] 
 def on_change(node: Node, settings: Declared, apply: Callable[[dict[str, Any]], None]) -> None:
     """Call `apply` with the new values whenever some of these settings are set and pass their checks."""
 
-    def check(parameters: list[Parameter]) -> SetParametersResult:
+    def check(parameters: "list[Parameter[Any]]") -> SetParametersResult:
         try:
             changes = _typed(type(settings), {parameter.name: parameter.value for parameter in parameters})
             replace(settings, **changes)
@@ -46,7 +46,7 @@ def on_change(node: Node, settings: Declared, apply: Callable[[dict[str, Any]], 
 def _descriptor(declared: Field[Any], read_only: bool) -> ParameterDescriptor:
     # Static typing would refuse `off` and `rate:=2`, which YAML reads as a bool and an integer.
     descriptor = ParameterDescriptor(
-        type=Parameter.Type.from_parameter_value(declared.default).value,
+        type=Parameter.Type.from_parameter_value(cast(Any, declared.default)).value,
         description=declared.metadata["description"],
         read_only=read_only,
         dynamic_typing=True,

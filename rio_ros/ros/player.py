@@ -19,8 +19,8 @@ from rio_ros.core.arrays import STEP_S
 from rio_ros.core.errors import RioError
 from rio_ros.data.readers import stream_recording
 from rio_ros.ros.bag_frames import read_frames
+from rio_ros.ros.flow_control import BURST, IN_TRANSIT, FlowControl
 from rio_ros.ros.frames import STATIC_QOS
-from rio_ros.ros.imu_input import IMU_QOS
 from rio_ros.ros.messages import encode_clock, encode_imu
 from rio_ros.ros.parameters import declare, on_change
 from rio_ros.ros.polled_subscription import serve_ready
@@ -29,11 +29,6 @@ from rio_ros.ros.settings import REPLAY_SWITCHABLE, ReplaySettings
 
 LONGEST_GAP_S = 1.0  # longer gaps keep their stamps but are not waited out
 CLOCK_PERIOD_S = 0.01  # of recorded time
-BURST = 100  # messages sent without a pause
-# The node's best-effort subscription cannot slow us, so its odometry does: briefly once Fast DDS's shared-memory
-# queue of 512 messages might fill, and for as long as it takes before the node's own queue does.
-MOST_IN_TRANSIT, TRANSIT_S = 250, 0.04
-MOST_UNANSWERED = IMU_QOS.depth // 2
 PATIENCE_S = 5.0  # for odometry, before the node is taken to have none to give
 MATCHING_S = 1.0  # for the other side of a connection that this side has seen
 
@@ -47,67 +42,71 @@ class Player(Node):
         self.path = Path(self.settings.bag).expanduser()
         self.passes = 0  # each seek and each loop begins one
         self._running = running
-        self._stream = stream_recording(self.path, topic=self.settings.topic or None)
+        self._stream = stream_recording(self.path, **self.settings.reading())
         next(iter(self._stream))  # refuses an unreadable recording before anything is written
         self._frame, static = read_frames(self.path, self.settings.topic or None)
         self._seek_s: float | None = self.settings.start
-        self._imu = self.create_publisher(Imu, "imu/data", BURST)
-        self._clock_topic = self.create_publisher(Clock, "/clock", BURST)
+        self._imu = self.create_publisher(Imu, "imu/data", IN_TRANSIT)
+        self._clock_topic = self.create_publisher(Clock, "/clock", IN_TRANSIT)
         if static.transforms:
             self.create_publisher(TFMessage, "/tf_static", STATIC_QOS).publish(static)
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self)
         self._served = 0.0
+        self._sent = 0  # messages, on both topics
         on_change(self, self.settings, self._change)
 
     def play(self, recorder: Recorder) -> None:
         self.get_logger().info(f"Waiting for the node to listen on {self._imu.topic_name}.")
-        self._wait(recorder, lambda: not (self._imu.get_subscription_count() and recorder.is_connected()))
+        self._wait(recorder, lambda: not (self._imu.get_subscription_count() and recorder.source()))
+        flow = FlowControl(self, recorder.source() or "rio")
+        self._wait(recorder, lambda: not flow.is_connected())
         matched = time.monotonic() + MATCHING_S
         self._wait(recorder, lambda: time.monotonic() < matched)
         while self._running() and self._seek_s is not None:
             start_s, self._seek_s = self._seek_s, None
             self.get_logger().info(f"Playing {self.path} from {start_s:g} s.")
             self.passes += 1
-            self._play_from(start_s, recorder)
+            self._play_from(start_s, recorder, flow)
             if self.settings.loop and self._seek_s is None:
                 self._seek_s = 0.0
 
-    def _play_from(self, start_s: float, recorder: Recorder) -> None:
-        stamps: deque[float] = deque(maxlen=MOST_UNANSWERED)
+    def _play_from(self, start_s: float, recorder: Recorder, flow: FlowControl) -> None:
+        stamps: deque[float] = deque(maxlen=IN_TRANSIT)  # one for each of the latest messages
         due, clock_s = time.monotonic(), -np.inf
-        recorder.expect()
 
-        def node_is_behind(stamp: float) -> bool:
-            return not stamp < recorder.stamp + 3 * STEP_S and recorder.quiet_s() < PATIENCE_S
+        def is_paused() -> bool:
+            return self._seek_s is None and self.settings.paused
 
-        def must_hold() -> bool:
-            full = len(stamps) == MOST_UNANSWERED and node_is_behind(stamps[0])
-            return self._seek_s is None and (self.settings.paused or full)
+        def node_is_behind() -> bool:
+            answered = len(stamps) == IN_TRANSIT and stamps[0] <= recorder.stamp <= stamps[-1]
+            return not (answered or flow.may_send(self._sent)) and flow.is_connected()
 
-        def is_early(due: float, transit_ends: float) -> bool:
-            in_transit = len(stamps) >= MOST_IN_TRANSIT and node_is_behind(stamps[-MOST_IN_TRANSIT])
-            return time.monotonic() < max(due - 0.001, transit_ends if in_transit else 0)
+        def is_early(due: float) -> bool:
+            return time.monotonic() < due - 0.001 or node_is_behind()
 
         for count, (interval_s, received_s, stamp, message) in enumerate(self._messages(start_s)):
             due += interval_s / self.settings.rate
             if count % BURST == 0 or due > time.monotonic():
-                self._wait(recorder, partial(is_early, due, 0 if count % BURST else time.monotonic() + TRANSIT_S))
-                if must_hold():
-                    self._wait(recorder, must_hold)
+                self._wait(recorder, partial(is_early, due))
+                if is_paused():
+                    self._wait(recorder, is_paused)
                     due = time.monotonic()
                 if self._seek_s is not None or not self._running():
                     return
-            if abs(received_s - clock_s) >= CLOCK_PERIOD_S:
+            ticks = abs(received_s - clock_s) >= CLOCK_PERIOD_S
+            if ticks:
                 clock_s = received_s
                 self._clock_topic.publish(encode_clock(clock_s))
             self._imu.publish(message)
-            stamps.append(stamp)
+            stamps.extend([stamp] * (1 + ticks))
+            self._sent += 1 + ticks
         if not stamps:
             self.get_logger().warning(f"The recording ends before {start_s:g} s. Set start lower.")
             return
         recorder.expect()
-        self._wait(recorder, lambda: node_is_behind(stamps[-1]) or recorder.quiet_s() < 10 * STEP_S)
+        self._wait(recorder, lambda: recorder.stamp < stamps[-1] - 3 * STEP_S and recorder.quiet_s() < PATIENCE_S)
+        self._wait(recorder, lambda: recorder.quiet_s() < 10 * STEP_S)
 
     def _messages(self, start_s: float) -> Iterator[tuple[float, float, float, bytes]]:
         """From `start_s` on: the time since the message before, the receive time, the stamp and the message."""

@@ -30,8 +30,12 @@ class Recorder:
         self.stamp = -math.inf  # of the latest odometry, s
         self.count = 0
 
-    def is_connected(self) -> bool:
-        return bool(self._node.count_publishers(self._odometry.topic))
+    def source(self) -> str | None:
+        """The full name of the node that publishes the odometry, once that is known."""
+        for publisher in self._node.get_publishers_info_by_topic(self._odometry.topic):
+            if (publisher.node_name, publisher.node_namespace) in self._node.get_node_names_and_namespaces():
+                return f"{publisher.node_namespace.rstrip('/')}/{publisher.node_name}"
+        return None
 
     def expect(self) -> None:
         """Count the quiet from now."""

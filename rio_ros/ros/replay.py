@@ -22,6 +22,8 @@ def replay(running: Callable[[], bool]) -> int:
     track = out / "odometry"
     if track.exists():
         raise RioError(f"{track} holds an earlier replay. Remove it, or set out to another folder.")
+    if not running():
+        return 0
     with staged(track) as draft, Writer(draft, version=8) as writer:
         recorder = Recorder(player, writer)
         player.play(recorder)
@@ -29,13 +31,13 @@ def replay(running: Callable[[], bool]) -> int:
             raise RioError("The node published no odometry, so nothing was recorded. Its log says why.")
     say(f"Recorded {recorder.count} odometry messages in {track}.")
 
-    topic = settings.topic or None
+    reading = settings.reading()
     if not running() or player.passes > 1:
         say("Not scored: only one unbroken pass can be.")
-    elif not settings.reference and read_recording(player.path, topic=topic, reference="auto").reference is None:
+    elif not settings.reference and read_recording(player.path, reference="auto", **reading).reference is None:
         say("Not scored: the recording has no reference. Set reference to score against a TUM file.")
     else:
-        options = {"track": track, "out": out, "topic": topic, "reference": settings.reference}
-        arguments = [f"--{name}={value}" for name, value in options.items() if value]
+        options = {"track": track, "out": out, "reference": settings.reference, **reading}
+        arguments = [f"--{name.replace('_', '-')}={value}" for name, value in options.items() if value]
         return subprocess.call([sys.executable, "-m", "rio_ros", "eval", str(player.path.absolute()), *arguments])
     return 0

@@ -1,10 +1,12 @@
 """What a user can set on the node and on the replay, beside the odometer's own `Settings`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Any
 
 from rio_ros.core.declarations import Declared, setting
 from rio_ros.core.errors import RioError
 from rio_ros.core.settings import DEFAULT_MODEL, LOOKS_AHEAD, Settings
+from rio_ros.data.read_options import ReadOptions
 
 SWITCHABLE = ("adaptation",)  # the parameters that can be set while the node runs
 REPLAY_SWITCHABLE = ("rate", "start", "paused", "loop")
@@ -47,6 +49,7 @@ class NodeSettings(Declared):
     publish_map_tf: bool = setting(
         False, "Broadcast map_frame to odom_frame after the first fix. That odom_frame must be this node's own."
     )
+    managed: bool = setting(False, "Run as a lifecycle node, which waits for a manager such as Nav2's to activate it.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -74,3 +77,14 @@ class ReplaySettings(Declared):
     start: float = setting(0.0, "Where to play from, in s from the beginning. Setting it seeks.", limits=(0, 1e6))
     paused: bool = setting(False, "Hold the playback and its clock.")
     loop: bool = setting(False, "Play again at the end, until interrupted.")
+    sample_rate: float = setting(
+        0.0, "Take a table's rows as evenly spaced at this rate in Hz. 0: use its clock.", limits=(0, 1e5)
+    )
+    time_column: str = setting("", "A table's time column, by name or by number from 1.")
+    gyro_columns: str = setting("", "A table's gyro columns as X,Y,Z, by name or by number from 1.")
+    accel_columns: str = setting("", "A table's acceleration columns as X,Y,Z, by name or by number from 1.")
+
+    def reading(self) -> dict[str, Any]:
+        """Those options of the readers that were given."""
+        given = {option.name: getattr(self, option.name) for option in fields(ReadOptions)} | {"rate": self.sample_rate}
+        return {name: value for name, value in given.items() if value}

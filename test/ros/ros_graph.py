@@ -5,7 +5,9 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
+from contextlib import contextmanager
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -23,6 +25,7 @@ from sensor_msgs.msg import Imu
 from std_srvs.srv import Trigger
 
 from rio_ros.core.arrays import STEP_S
+from rio_ros.ros.flow_control import BURST, IN_TRANSIT, FlowControl
 from rio_ros.ros.messages import encode_imu
 from rio_ros.ros.polled_subscription import PolledSubscription, serve_ready
 
@@ -30,10 +33,6 @@ ROOT = Path(__file__).parents[2]
 TIMEOUT_S = 60
 RELIABLE = QoSProfile(depth=5000)
 BEST_EFFORT = QoSProfile(depth=5000, reliability=ReliabilityPolicy.BEST_EFFORT)
-BURST = 100  # messages
-# A best-effort subscriber has no flow control. Fast DDS's shared-memory queue holds 512 messages and the node's 5000.
-IN_TRANSIT, UNANSWERED = 300, 4000
-TRANSIT_S = 0.1  # time for the node's receiving thread to run, when it gives no answer to show that it has
 
 
 def link(parent, child, translation=(0, 0, 0), rotation=None):
@@ -64,6 +63,15 @@ class Process:
     @property
     def output(self):
         return self._log.read_text()
+
+    @contextmanager
+    def stopped_for(self, seconds):
+        """Every thread halts from the start of the block, as on a machine that is starved of CPU."""
+        self.popen.send_signal(signal.SIGSTOP)
+        timer = threading.Timer(seconds, self.popen.send_signal, [signal.SIGCONT])
+        timer.start()
+        yield
+        timer.join()
 
     def stop(self, number=signal.SIGTERM):
         self.popen.send_signal(number)
@@ -109,6 +117,7 @@ class Rio:
         self.odometry = self.listen(Odometry, "rio/odom")
         self._diagnostics = self.listen(DiagnosticArray, "/diagnostics")
         self.imu = None
+        self._flow, self._sent = FlowControl(self.node, "rio"), 0
 
     def close(self):
         self.process.popen.kill()
@@ -182,14 +191,15 @@ class Rio:
         if len(samples) > 1 and (period := np.median(np.diff(samples.time))) > 0:
             per_state = min(per_state, STEP_S / period)
 
-        def may_send(index, since):
-            unanswered = index - per_state * (len(self.odometry) - before)
-            return unanswered < (UNANSWERED if time.monotonic() - since > TRANSIT_S else IN_TRANSIT)
+        def may_send(index):
+            answered = per_state * (len(self.odometry) - before)
+            return (answered and index - answered < IN_TRANSIT) or self._flow.may_send(self._sent)
 
         for index, message in enumerate(encode_imu(samples, frame)):
             if index % BURST == 0:
-                self.wait(partial(may_send, index, time.monotonic()))
+                self.wait(partial(may_send, index))
             self.imu.publish(message)
+            self._sent += 1
         self.wait(lambda: len(self.odometry) - before >= answers)
         return self.odometry[before:]
 

@@ -212,9 +212,12 @@ def test_the_rviz_view_and_the_filter_read_what_the_node_publishes(rio):
     rio.status("input")
     published = dict(rio.node.get_publisher_names_and_types_by_node("rio", rio.namespace))
     view = yaml.safe_load((shipped("config") / "rio.rviz").read_text())["Visualization Manager"]
-    shown = {display["Class"]: display["Topic"]["Value"] for display in view["Displays"] if "Topic" in display}
-    assert set(shown) == {"rviz_default_plugins/Path", "rviz_default_plugins/Odometry"}
-    for plugin, topic in shown.items():
+    shown = {display["Topic"]["Value"]: display["Class"] for display in view["Displays"] if "Topic" in display}
+    assert set(shown) == {"rio/path", "rio/odom", "rio/odom_map"}
+    (sent,) = (tool["Topic"]["Value"] for tool in view["Tools"] if tool["Class"].endswith("/SetInitialPose"))
+    heard = dict(rio.node.get_subscriber_names_and_types_by_node("rio", rio.namespace))
+    assert heard[f"{rio.namespace}/{sent}"] == ["geometry_msgs/msg/PoseWithCovarianceStamped"]
+    for topic, plugin in shown.items():
         assert published[f"{rio.namespace}/{topic}"] == [f"nav_msgs/msg/{plugin.partition('/')[2]}"]
     assert view["Global Options"]["Fixed Frame"] == {field.name: field.default for field in NODE_FIELDS}["odom_frame"]
 

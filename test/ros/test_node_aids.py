@@ -14,7 +14,6 @@ from rio_ros.data.model_files import load_model
 from rio_ros.data.recording import Recording, Reference
 from rio_ros.learning.teaching.offline import teach
 from rio_ros.ros.base_motion import Motion
-from rio_ros.ros.messages import encode_odometry, stamp_of
 from rio_ros.ros.settings import NodeSettings
 
 EPOCH = 1e9
@@ -24,6 +23,8 @@ def test_the_node_learns_as_offline_names_a_failure_and_keeps_the_model(start, m
     from nav_msgs.msg import Odometry
     from ros_graph import RELIABLE
     from std_srvs.srv import Trigger
+
+    from rio_ros.ros.messages import encode_odometry
 
     samples, position, orientation = simulate_walk(34, 100, corners=[(6, 90), (11, -60), (17, 120), (22, 45)])
     samples, every = replace(samples, time=samples.time + EPOCH), slice(0, 2800, 10)
@@ -41,6 +42,7 @@ def test_the_node_learns_as_offline_names_a_failure_and_keeps_the_model(start, m
     assert not rio.call(Trigger, "rio/save_model", Trigger.Request()).success
     for stamp, pose in zip(poses.time, np.hstack([poses.position, poses.orientation]), strict=True):
         teacher.publish(encode_odometry(Motion(stamp, 0, pose, blank, blank[0], blank), "world", "lidar"))
+    rio.status("teacher")  # the poses have left the transport's queue
     np.testing.assert_allclose(positions(rio.send(samples, answers=len(expected))), expected["position"], atol=0.05)
     assert rio.status("teacher", lambda status: "went silent" in status.message).level == "WARN"
 
@@ -58,6 +60,8 @@ def test_fixes_place_the_base_on_the_map_and_leave_odom_alone(start, model, walk
     from geometry_msgs.msg import PoseWithCovarianceStamped
     from nav_msgs.msg import Odometry
     from tf2_msgs.msg import TFMessage
+
+    from rio_ros.ros.messages import stamp_of
 
     samples = replace(walk, time=walk.time + EPOCH)[:2400]
     counts = [len(offline(model, samples[:end])) for end in (1200, 1800, 2400)]

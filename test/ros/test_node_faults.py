@@ -159,6 +159,48 @@ def test_a_bag_that_loops_restarts_cleanly_each_time(rio, model):
         np.testing.assert_allclose(lap[:300], laps[0][:300], atol=0.01)
 
 
+def test_every_restart_warns_with_its_own_numbers(rio):
+    for back_s in (0, 100, 300):
+        rio.forget_reports()
+        rio.send(replace(WALK[:600], time=WALK.time[:600] - back_s), answers=20)
+        rio.wait(lambda back_s=back_s: 2.5 < stamps(rio.odometry[-1:])[0] - YEAR_2020 + back_s < 3.5)
+        if back_s:
+            start = f"at {(YEAR_2020 - back_s) // 10:.0f}"
+            assert rio.reported("estimate", lambda status, start=start: start in status.message).level == "WARN"
+            assert start in rio.process.output
+    rio.reset()
+    rio.send(WALK[:600], answers=20)
+    assert "origin" not in rio.status("estimate").message
+
+
+def test_flow_control_outlasts_a_pause_of_the_node(rio, model):
+    rio.connect()
+    expected = offline(model, WALK)
+    with rio.process.stopped_for(1.0):
+        messages = rio.send(WALK, answers=len(expected))
+    np.testing.assert_allclose(positions(messages), expected["position"], atol=0.001)
+
+
+def test_what_a_stopped_process_misses_is_counted(rio):
+    from rio_ros.ros.messages import encode_imu
+
+    samples = short_walk(1000)[0]
+    rio.send(samples[:1500], answers=20)
+    before = rio.status("input").values
+    with rio.process.stopped_for(2.0):
+        for message in encode_imu(samples[1500:3500], "imu_link"):
+            rio.imu.publish(message)
+    rio.settle()
+    rio.send(samples[3500:4000])
+
+    def grown(status, name):
+        return int(status.values[name]) - int(before[name])
+
+    status = rio.reported("input", lambda status: grown(status, "messages") + grown(status, "lost messages") >= 2500)
+    assert grown(status, "messages") + grown(status, "lost messages") == 2500
+    assert ("have been lost" in status.message) == (grown(status, "lost messages") > 0)
+
+
 def test_both_kinds_of_publisher_are_heard_and_both_kinds_of_subscriber_reached(rio, model):
     from nav_msgs.msg import Odometry
     from ros_graph import BEST_EFFORT, RELIABLE

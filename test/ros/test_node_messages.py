@@ -6,13 +6,19 @@ import numpy as np
 import pytest
 
 from rio_ros.core.samples import Samples
-from rio_ros.ros import messages
 from rio_ros.ros.base_motion import Motion
 from rio_ros.ros.path_history import MOST_POSES, PathHistory
 
 NUMBERS = np.arange(85) + 0.5
 MOTION = Motion(12.25, 0, NUMBERS[:7], NUMBERS[7:43].reshape(6, 6), NUMBERS[43:49], NUMBERS[49:].reshape(6, 6))
 NAMES = ["", *("odometría"[:length] for length in range(1, 10))]  # every padding, and a two-byte letter
+
+
+@pytest.fixture
+def messages(rclpy):
+    from rio_ros.ros import messages
+
+    return messages
 
 
 @pytest.fixture
@@ -27,7 +33,7 @@ def pose_numbers(position, orientation):
 
 
 @pytest.mark.parametrize("frame", NAMES)
-def test_rclpy_reads_what_we_write(serialization, frame):
+def test_rclpy_reads_what_we_write(messages, serialization, frame):
     from geometry_msgs.msg import TwistWithCovarianceStamped
     from nav_msgs.msg import Odometry, Path
     from tf2_msgs.msg import TFMessage
@@ -57,7 +63,7 @@ def test_rclpy_reads_what_we_write(serialization, frame):
 
 
 @pytest.mark.parametrize("frames", [*([name] * 3 for name in NAMES), NAMES[:3], NAMES[-3:], NAMES[::4]])
-def test_we_read_what_rclpy_writes(serialization, frames):
+def test_we_read_what_rclpy_writes(messages, serialization, frames):
     from sensor_msgs.msg import Imu
 
     written = []
@@ -77,7 +83,7 @@ def test_we_read_what_rclpy_writes(serialization, frames):
     np.testing.assert_array_equal(samples.orientation[:, 0], [0.5, np.nan, 0.5])
 
 
-def test_rclpy_reads_the_players_imu(serialization):
+def test_rclpy_reads_the_players_imu(messages, serialization):
     from sensor_msgs.msg import Imu
 
     samples = Samples(np.array([1.9999999999]), np.array([[1.0, 2, 3]]), np.array([[4.0, 5, 6]]))

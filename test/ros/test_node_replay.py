@@ -50,6 +50,9 @@ def test_a_replay_at_twenty_times_speed_records_and_scores_the_offline_track(
     play, simulated, recording, model, tmp_path
 ):
     player = play(recording, rate=20)
+    simulated.wait(lambda: simulated.odometry)
+    with simulated.process.stopped_for(1.0):
+        pass
     simulated.wait(lambda: player.popen.poll() is not None)
     assert player.popen.returncode == 0, player.output
     expected, track = offline(model, SAMPLES), read_track(tmp_path / "odometry")

@@ -37,9 +37,9 @@ def read(bag: Bag, name: str) -> Reference | None:
 
     # tf mostly repeats an odometry topic, ours included, so it is only a candidate where there is none.
     if name != "auto" or not topics:
-        from rio_ros.data.readers.bags.transforms import TransformTree  # SciPy takes a while to import
+        from rio_ros.data.readers.bags.transforms import read_tree  # SciPy takes a while to import
 
-        tree = TransformTree(bag)
+        tree = read_tree(bag)
         if name.lstrip("/") in tree.parents:
             return tree.track(name.lstrip("/"))
         candidates += tree.travelling()
