@@ -14,6 +14,8 @@ LOG_SIGMA = slice(3, 5)  # of the error of one second's mean velocity: each leve
 OOD = 5  # log-odds that the motion is unlike the training data
 OUTPUTS = 6
 
+LONGEST_SUM = 1000  # steps; a fading sum scales its terms up, and more of them would overflow
+
 
 class Memory:
     """What each layer needs of earlier steps, so that a stream never recomputes its history."""
@@ -34,6 +36,19 @@ class Memory:
         """Each step's values two dilations ago, one dilation ago and now: a causal convolution's input."""
         joined, steps = self.with_past(key, present, 2 * dilation, axis), present.shape[axis]
         return joined.narrow(axis, 0, steps), joined.narrow(axis, dilation, steps), present
+
+    def fading_sum(self, key: object, present: Tensor, rates: Tensor) -> Tensor:
+        """The sum so far of (..., steps, clips) values, each fading by `rates` a step, which are at most 0.04."""
+        sums = []
+        for part in present.split(LONGEST_SUM, -2):
+            ages = torch.arange(1, part.shape[-2] + 1, dtype=part.dtype, device=part.device).unsqueeze(1)
+            growth = (rates * ages).exp()
+            past = self._kept.get(key)
+            if past is None:
+                past = self._kept[key] = torch.zeros_like(part[..., :1, :])
+            sums.append(((part * growth).cumsum(-2) + past) / growth)
+            past.copy_(sums[-1][..., -1:, :].detach())
+        return sums[0] if len(sums) == 1 else torch.cat(sums, -2)
 
 
 class Linear(nn.Module):

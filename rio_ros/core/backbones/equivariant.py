@@ -5,6 +5,8 @@ It carries scalars (members, channels, steps, clips), which a yaw leaves alone, 
 Scalars only see vectors through dot products. The channels are few, so the steps come last, where they vectorise.
 """
 
+from typing import ClassVar
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu
@@ -16,7 +18,6 @@ from rio_ros.core.backbones.base import ChannelsFirstLinear as Linear
 
 DILATIONS = (1, 2, 4, 8, 16, 4)
 POOLED = 7  # two halves of the step for the gyro and for the acceleration, and the three integrals
-SCALAR_OUTPUTS = OUTPUTS - 2
 RIG_GAIN = 4.0  # lets weights that start at zero matter within a few hundred steps
 STEPS = -2  # the axis
 
@@ -61,11 +62,13 @@ class Block(nn.Module):
 class Network(Backbone):
     context = 2 * sum(DILATIONS)
     equivariant = True
+    scalars_per_vector: ClassVar[float] = 1.5
+    scalar_outputs: ClassVar[int] = OUTPUTS - 2  # the head's first rows; the rest gate the vectors
     pooling: Tensor
 
     def __init__(self, members: int, width: int = 16) -> None:
         super().__init__(members, width)
-        scalars = width * 3 // 2
+        self.scalars = scalars = int(width * self.scalars_per_vector)
         self.register_buffer("pooling", pooling(), persistent=False)
         self.embed_vectors = Linear(members, 2 * POOLED, width, bias=False)
         self.embed_scalars = Linear(members, POOLED, scalars)
@@ -74,40 +77,61 @@ class Network(Backbone):
         self.rig_scalars = Linear(members, 3 + 2, scalars, bias=False, gain=0)
         self.rig_drag = Linear(members, 2, width, bias=False, gain=0)
         self.blocks = nn.ModuleList(Block(members, scalars, width, dilation) for dilation in DILATIONS)
-        self.head = Linear(members, scalars, SCALAR_OUTPUTS + width, gain=0.1)
+        self.head = Linear(members, scalars, self.scalar_outputs + width, gain=0.1)
 
     def forward(self, tokens: Tensor, memory: Memory, last: int) -> Tensor:
+        return self.read_out(self.features(tokens, memory, last))
+
+    def features(self, tokens: Tensor, memory: Memory, last: int) -> Tensor:
+        """(members, channels, last, clips): all that the head reads, the scalars first."""
+        scalars, vectors = self.trunk(*self._embedded(tokens), tokens, memory)
+        return torch.cat((scalars, vectors.flatten(1, 2)), 1)[..., -last:, :]
+
+    def trunk(self, scalars: Tensor, vectors: Tensor, tokens: Tensor, memory: Memory) -> tuple[Tensor, Tensor]:
+        for block in self.blocks:
+            scalars, vectors = block(scalars, vectors, memory)
+        return scalars, vectors
+
+    def read_out(self, features: Tensor) -> Tensor:
+        """The outputs (members, last, clips, OUTPUTS), by the weights of `self.head` alone."""
+        return torch.cat(self.gated_sum(features), 1).movedim(1, -1)
+
+    def gated_sum(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """One level vector, and the head's scalar outputs."""
+        scalars, vectors = features.split_with_sizes((self.scalars, 2 * self.width), 1)
+        outputs, gates = self.head(scalars).split_with_sizes((self.scalar_outputs, self.width), 1)
+        return 0.3 * (vectors.unflatten(1, (-1, 2)) * gates.unsqueeze(2)).sum(1), outputs
+
+    def _embedded(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
         members, steps, clips = tokens.shape[:3]
         pooled = torch.bmm(self.pooling.expand(members, -1, -1), tokens.reshape(members, steps * clips, -1).mT)
         pooled = pooled.view(members, POOLED, 3, steps, clips)
         vectors = self.embed_vectors(with_quarter_turns(pooled[:, :, :2]))
         scalars = self.embed_scalars(pooled[:, :, 2])
         if self.rigid:
-            axes = RIG_GAIN * _channels_first(tokens[..., rows.BODY_AXES, :])
+            axes = RIG_GAIN * channels_first(tokens[..., rows.BODY_AXES, :])
             vectors = vectors + self.rig_vectors(with_quarter_turns(axes[:, :, :2]))
-            scalars = scalars + self.rig_scalars(torch.cat((axes[:, :, 2], _channels_first(_vibration(tokens))), 1))
-            vectors = vectors + self.rig_drag(with_quarter_turns(_channels_first(_drag(tokens, self.thrust_axis))))
-        for block in self.blocks:
-            scalars, vectors = block(scalars, vectors, memory)
-        read = self.head(scalars[..., -last:, :])
-        velocity = 0.3 * (vectors[..., -last:, :] * read[:, SCALAR_OUTPUTS:, None]).sum(1)
-        return torch.cat((velocity, read[:, :SCALAR_OUTPUTS]), 1).movedim(1, -1)
+            scalars = scalars + self.rig_scalars(torch.cat((axes[:, :, 2], channels_first(_vibration(tokens))), 1))
+            if any(self.thrust_axis):
+                vectors = vectors + self.rig_drag(with_quarter_turns(channels_first(_drag(tokens, self.thrust_axis))))
+        return scalars, vectors
 
 
-def _channels_first(values: Tensor) -> Tensor:
+def channels_first(values: Tensor) -> Tensor:
     return values.movedim((1, 2), (-2, -1))
 
 
 def _vibration(tokens: Tensor) -> Tensor:
     """How much the gyro and the acceleration vary within each step. On one rig, that tells its speed."""
     readings = tokens[..., : rows.ACCEL.stop, :].unflatten(-2, (2, SAMPLES_PER_STEP))
-    roughness = readings.diff(dim=-2).square().sum((-1, -2))
-    return 0.5 * (roughness * tokens.new_tensor([100.0, 1.0]) + 1e-3).log()
+    gyro, accel = readings.diff(dim=-2).square().sum((-1, -2)).unbind(-1)
+    return 0.5 * (torch.stack((100 * gyro, accel), -1) + 1e-3).log()
 
 
 def _drag(tokens: Tensor, thrust_axis: tuple[float, ...]) -> Tensor:
     """(..., 1, 2) the level force across the thrust axis. On a multirotor that is drag, which opposes its velocity."""
-    thrust = (tokens[..., rows.BODY_AXES, :] * tokens.new_tensor(thrust_axis)[:, None]).sum(-2)
-    force = tokens[..., rows.ACCEL, :].mean(-2) + tokens.new_tensor([0, 0, GRAVITY])
-    across = force - (force * thrust).sum(-1, keepdim=True) * thrust
-    return across[..., None, :2] * (2 * RIG_GAIN * any(thrust_axis))
+    x, y, z = tokens[..., rows.BODY_AXES, :].unbind(-2)
+    thrust = x * thrust_axis[0] + y * thrust_axis[1] + z * thrust_axis[2]
+    accel = tokens[..., rows.ACCEL, :].mean(-2)
+    along = (accel * thrust).sum(-1, keepdim=True) + GRAVITY * thrust[..., 2:]
+    return (accel - along * thrust)[..., None, :2] * (2 * RIG_GAIN)

@@ -67,7 +67,8 @@ class Network(Backbone):
         self.head = Linear(members, 8 * width, OUTPUTS, gain=0.1)
 
     def forward(self, tokens: Tensor, memory: Memory, last: int) -> Tensor:
-        accel = tokens[..., rows.ACCEL, :] + tokens.new_tensor([0, 0, GRAVITY])
+        accel = tokens[..., rows.ACCEL, :].clone()
+        accel[..., 2] += GRAVITY
         readings = memory.with_past(self, torch.cat((tokens[..., rows.GYRO, :], accel), -1), self.context)
         # (members, last, clips, 10 samples, 6 channels, 20 steps) to (last * clips, members * 6, 200 samples)
         windows = readings.unfold(1, STEP_RATE, 1)[:, -last:].permute(1, 2, 0, 4, 5, 3)
