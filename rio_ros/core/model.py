@@ -12,9 +12,10 @@ class Policy:
 
     restore_below: float  # one step under this brings back the trained weights
     update_above: float  # a batch whose mean is under this leaves the network alone
-    most_steps: int  # of Adam, for each batch
+    most_steps: int  # for each batch
     learning_rate: float
     learns_course: bool = False  # whether the direction of travel, as the device sees it, is learned too
+    loss: str = "equivariance"  # the paper's, by Adam on all weights; or "newton", by Gauss-Newton on the output gains
 
 
 # Cao et al. give no learning rate.
@@ -23,6 +24,8 @@ PAPER = Policy(restore_below=1e-4, update_above=0.04, most_steps=5, learning_rat
 
 def default_policy(network: Backbone) -> Policy:
     """What suits a newly trained network. Calibration then sets the two thresholds."""
+    if network.equivariant and not network.rigid:
+        return replace(PAPER, most_steps=1, learning_rate=0.5, learns_course=True, loss="newton")
     return replace(PAPER, learning_rate=2e-6, learns_course=not network.rigid)
 
 
@@ -36,6 +39,8 @@ class Calibration:
     top_speed: float = 10.0  # m/s; a faster output is an artefact of bad input
     holds_still: bool = True  # a quiet IMU means standing: true of people, not of a cruising vehicle
     stays_level: bool = False  # the training data held no lasting climb
+    disagreement_scale: float = 0.0  # of the ensemble variance, added to the variance
+    relative_variance: float = 0.0  # of the squared speed, added likewise
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,9 @@ import torch
 
 from rio_ros.core import backbones
 from rio_ros.core import tokens as rows
-from rio_ros.core.adaptation import BATCH_STEPS, TALLY, Adapter
-from rio_ros.core.adaptation import test_time_training as tuning
+from rio_ros.core.adaptation import BATCH_STEPS, TALLY, Adapter, equivariance
 from rio_ros.core.adaptation.losses import equivariance_loss, turned
 from rio_ros.core.adaptation.misalignment import Misalignment
-from rio_ros.core.inference.ensemble import Prediction
 from rio_ros.core.model import PAPER, Model
 from rio_ros.core.odometer import Odometer, replay
 from rio_ros.core.report import Report
@@ -35,7 +33,7 @@ def noise(steps):
     return np.random.default_rng(0).normal(size=(steps, rows.ROWS, 3)).astype(np.float32)
 
 
-def adapt(model, mode, steps=BATCH_STEPS + 10):
+def adapt(model, mode, steps=BATCH_STEPS + 30):
     adapter = Adapter(model, Settings(adaptation=mode), Report())
     prediction, tally = adapter.push(noise(steps))
     return adapter, prediction.velocity, dict(zip(TALLY, tally[-1], strict=True))
@@ -47,10 +45,10 @@ def losses(monkeypatch):
     angles = []
 
     def spy(velocity, of_turned, yaw):
-        angles.append([round(math.degrees(angle)) for angle in yaw])
+        angles.append(round(math.degrees(yaw)))
         return equivariance_loss(velocity, of_turned, yaw)
 
-    monkeypatch.setattr(tuning, "equivariance_loss", spy)
+    monkeypatch.setattr(equivariance, "equivariance_loss", spy)
     return angles
 
 
@@ -69,16 +67,16 @@ def test_the_loss_is_the_negative_cosine_above_half_a_metre_per_second(speed, er
 @pytest.mark.parametrize("mode", ["causal", "naive"])
 def test_five_steps_at_four_angles(losses, mode):
     assert adapt(untrained(), mode)[2]["updates"] == 1
-    assert losses == [[72, 144, 216, 288]] * 5
+    assert losses == [72, 144, 216, 288] * 5
 
 
-def test_a_live_update_takes_one_gradient_step_for_each_tick(losses):
+def test_a_live_update_takes_one_angle_for_each_tick(losses):
     adapter, taken = Adapter(untrained(), Settings(), Report()), []
     adapter.push(noise(BATCH_STEPS - 1))
     for token in noise(7):
         adapter.push(token[None])
         taken.append(len(losses))
-    assert taken == [1, 2, 3, 4, 5, 5, 5]
+    assert taken == [1, 2, 3, 4, 4, 5, 6]
 
 
 @pytest.mark.parametrize(("variance", "updates"), [(0.035, 0), (0.045, 1)])
@@ -93,8 +91,10 @@ def test_one_quiet_step_restores_the_trained_weights(monkeypatch, mode, restores
     adapter = Adapter(model, Settings(adaptation=mode), Report())
     spreads = np.full(3 * BATCH_STEPS, 0.1)
     spreads[BATCH_STEPS + 50] = 0.9e-4
-    frozen = adapter._frozen.push
-    monkeypatch.setattr(adapter._frozen, "push", lambda tokens: frozen(tokens)._replace(ensemble_variance=spreads))
+    frozen, terms = adapter._frozen.push_with_terms(noise(len(spreads)))
+    monkeypatch.setattr(
+        adapter._frozen, "push_with_terms", lambda _: (frozen._replace(ensemble_variance=spreads), terms)
+    )
     prediction, tally = adapter.push(noise(len(spreads)))
     unchanged = np.isclose(prediction.velocity, adapt(model, "off", len(spreads))[1], rtol=0, atol=1e-7).all(axis=1)
     after = 2 * BATCH_STEPS - (mode == "paper")
@@ -102,7 +102,7 @@ def test_one_quiet_step_restores_the_trained_weights(monkeypatch, mode, restores
     assert unchanged[after] == restores
 
 
-@pytest.mark.parametrize(("mode", "first"), [("paper", 0), ("causal", BATCH_STEPS + 5), ("naive", BATCH_STEPS + 5)])
+@pytest.mark.parametrize(("mode", "first"), [("paper", 0), ("causal", BATCH_STEPS + 25), ("naive", BATCH_STEPS + 25)])
 def test_only_the_paper_mode_changes_the_batch_it_learns_from(mode, first):
     model = untrained()
     changed = (
@@ -144,20 +144,20 @@ def test_every_mode_runs_on_either_backbone_whatever_the_chunks(walk, name):
 
 def steered(said, real):
     """A level IMU that faces +x. The network says `said`, sure of itself for two batches and doubtful after."""
-    tokens = np.zeros((len(said), rows.ROWS, 3))
+    tokens = np.zeros((len(said), rows.ROWS, 3), np.float32)
     tokens[:, rows.HEADING, 0], tokens[:, rows.BODY_AXES] = 1, np.eye(3)
     tokens[:, rows.ACCEL, 0] = 20 * np.diff(real, prepend=real[0])[:, None]
     velocity = np.outer(said, [1.0, 0, 0])
     variance = np.where(np.arange(len(said)) < 2 * BATCH_STEPS, 0.001, 0.2)[:, None] * np.ones(2)
-    course, parts = Misalignment((0, 0, 0)), []
+    misalignment, parts = Misalignment((0, 0, 0)), []
     for start in range(0, len(said), BATCH_STEPS):
         batch = slice(start, start + BATCH_STEPS)
-        parts.append(course.steer(Prediction(velocity[batch], variance[batch], None, None), tokens[batch]))
-        course.update()
+        parts.append(misalignment.correct(velocity[batch], variance[batch], tokens[batch]))
+        misalignment.update()
     return np.concatenate(parts)[:, 0]
 
 
-def test_the_course_overrules_a_reversal_that_the_accelerometer_did_not_feel():
+def test_the_misalignment_overrules_a_reversal_that_the_accelerometer_did_not_feel():
     reversing = np.interp(np.arange(380), [290, 310], [1.2, -1.2])
     assert steered(reversing, real=np.full(380, 1.2))[-1] > 0.7
     assert steered(reversing, real=reversing)[-1] == pytest.approx(-1.2, abs=0.1)

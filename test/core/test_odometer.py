@@ -72,7 +72,7 @@ def test_a_flight_of_stairs_shows(model, walk):
 
 
 def test_a_mode_that_can_change_nothing_says_so():
-    assert "changes nothing" in rio_ros.Odometer(adaptation="paper").report.notices["paper"].message
+    assert "changes nothing" in rio_ros.Odometer(adaptation="paper").report.notices["adaptation"].message
 
 
 def test_the_python_entry_takes_plain_arrays(walk, states):

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from rio_ros.core.adaptation.adapter import BATCH_STEPS
+from rio_ros.core.adaptation.trainer import BATCH_STEPS
 from rio_ros.core.arrays import STEP_S
 from rio_ros.core.preprocessing.hacf import Steps
 from rio_ros.core.samples import Samples, Segment

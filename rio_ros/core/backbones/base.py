@@ -23,13 +23,16 @@ class Memory:
     def __init__(self) -> None:
         self._kept: dict[object, Tensor] = {}
 
+    def kept(self, key: object) -> Tensor:
+        return self._kept[key]
+
     def with_past(self, key: object, present: Tensor, steps: int, axis: int = 1) -> Tensor:
         """`present` preceded along `axis` by the last `steps` steps seen under `key`, or by zeros at first."""
         past = self._kept.get(key)
         if past is None:
             past = self._kept[key] = present.new_zeros((*present.shape[:axis], steps, *present.shape[axis + 1 :]))
         joined = torch.cat((past, present), axis)
-        past.copy_(joined.narrow(axis, -steps, steps).detach())  # in place, so that a recorded step can be replayed
+        past.copy_(joined.narrow(axis, -steps, steps).detach())  # in place, as a compiled step shares these buffers
         return joined
 
     def taps(self, key: object, present: Tensor, dilation: int, axis: int = 1) -> tuple[Tensor, Tensor, Tensor]:
@@ -94,6 +97,10 @@ class Backbone(nn.Module):
     def forward(self, tokens: Tensor, memory: Memory, last: int) -> Tensor:
         """Tokens (members, steps, clips, ROWS, 3) to the outputs (members, last, clips, OUTPUTS) of the last steps."""
         raise NotImplementedError
+
+    def forward_with_terms(self, tokens: Tensor, memory: Memory, last: int) -> tuple[Tensor, Tensor]:
+        """The outputs, and the terms (members, terms, 2, last, clips) whose sum is the level velocity, if any."""
+        return self(tokens, memory, last), tokens.new_zeros((self.members, 0, 2, last, tokens.shape[2]))
 
     def hidden_matrices(self) -> list[nn.Parameter]:
         """The weights of the linear layers inside `self.blocks`, which train faster under their own optimiser."""

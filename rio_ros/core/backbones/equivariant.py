@@ -19,6 +19,7 @@ from rio_ros.core.backbones.base import ChannelsFirstLinear as Linear
 DILATIONS = (1, 2, 4, 8, 16, 4)
 POOLED = 7  # two halves of the step for the gyro and for the acceleration, and the three integrals
 RIG_GAIN = 4.0  # lets weights that start at zero matter within a few hundred steps
+TERM_SCALE = 0.3
 STEPS = -2  # the axis
 
 
@@ -65,6 +66,7 @@ class Network(Backbone):
     scalars_per_vector: ClassVar[float] = 1.5
     scalar_outputs: ClassVar[int] = OUTPUTS - 2  # the head's first rows; the rest gate the vectors
     pooling: Tensor
+    gains: Tensor  # (members, width): the last weights, which only test-time training changes
 
     def __init__(self, members: int, width: int = 16) -> None:
         super().__init__(members, width)
@@ -78,9 +80,16 @@ class Network(Backbone):
         self.rig_drag = Linear(members, 2, width, bias=False, gain=0)
         self.blocks = nn.ModuleList(Block(members, scalars, width, dilation) for dilation in DILATIONS)
         self.head = Linear(members, scalars, self.scalar_outputs + width, gain=0.1)
+        self.register_buffer("gains", torch.ones(members, width))
+        self.register_load_state_dict_pre_hook(_with_gains)  # type: ignore[no-untyped-call]
 
     def forward(self, tokens: Tensor, memory: Memory, last: int) -> Tensor:
-        return self.read_out(self.features(tokens, memory, last))
+        return self.forward_with_terms(tokens, memory, last)[0]
+
+    def forward_with_terms(self, tokens: Tensor, memory: Memory, last: int) -> tuple[Tensor, Tensor]:
+        terms, others = self.read_out(self.features(tokens, memory, last))
+        terms = terms * self.gains[:, :, None, None, None]
+        return torch.cat((terms.sum(1), others), 1).movedim(1, -1), terms
 
     def features(self, tokens: Tensor, memory: Memory, last: int) -> Tensor:
         """(members, channels, last, clips): all that the head reads, the scalars first."""
@@ -92,15 +101,11 @@ class Network(Backbone):
             scalars, vectors = block(scalars, vectors, memory)
         return scalars, vectors
 
-    def read_out(self, features: Tensor) -> Tensor:
-        """The outputs (members, last, clips, OUTPUTS), by the weights of `self.head` alone."""
-        return torch.cat(self.gated_sum(features), 1).movedim(1, -1)
-
-    def gated_sum(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        """One level vector, and the head's scalar outputs."""
+    def read_out(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """The level velocity's terms before their gains, and the other outputs."""
         scalars, vectors = features.split_with_sizes((self.scalars, 2 * self.width), 1)
         outputs, gates = self.head(scalars).split_with_sizes((self.scalar_outputs, self.width), 1)
-        return 0.3 * (vectors.unflatten(1, (-1, 2)) * gates.unsqueeze(2)).sum(1), outputs
+        return vectors.unflatten(1, (-1, 2)) * (TERM_SCALE * gates.unsqueeze(2)), outputs
 
     def _embedded(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
         members, steps, clips = tokens.shape[:3]
@@ -135,3 +140,8 @@ def _drag(tokens: Tensor, thrust_axis: tuple[float, ...]) -> Tensor:
     accel = tokens[..., rows.ACCEL, :].mean(-2)
     along = (accel * thrust).sum(-1, keepdim=True) + GRAVITY * thrust[..., 2:]
     return (accel - along * thrust)[..., None, :2] * (2 * RIG_GAIN)
+
+
+def _with_gains(network: Network, weights: dict[str, Tensor], prefix: str, *_: object) -> None:
+    """Models of format 1 have none."""
+    weights.setdefault(prefix + "gains", torch.ones_like(network.gains))

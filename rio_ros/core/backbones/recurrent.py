@@ -68,8 +68,8 @@ class Network(equivariant.Network):
                 scalars, vectors = self.averages[str(number)](scalars, vectors, axes, memory)
         return scalars, vectors
 
-    def read_out(self, features: Tensor) -> Tensor:
-        direction, outputs = self.gated_sum(features)
+    def read_out(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        terms, outputs = super().read_out(features)
         speed, others = outputs.split_with_sizes((1, OUTPUTS - 2), 1)
-        velocity = normalised(direction, (1,), SHORTEST_DIRECTION**2 / 2) * softplus(speed)
-        return torch.cat((velocity, others), 1).movedim(1, -1)
+        stretch = (terms.sum(1).square().mean(1, True) + SHORTEST_DIRECTION**2 / 2).rsqrt() * softplus(speed)
+        return terms * stretch.unsqueeze(1), others

@@ -1,0 +1,142 @@
+"""Test-time training by Newton's second law: the velocity must change as the integrated acceleration does.
+
+The weights that adapt are the output layer's gains, one for each term of the level velocity. The velocity is linear
+in them, so the loss is quadratic, and an update needs no pass through the network.
+
+That law alone favours low speeds, because a smaller output has less noise. So it is first used to estimate the
+network's lasting error in the device's frame, where a turn reveals it. The gains then fit both the law and the
+velocities corrected by that error. Planar vectors are complex numbers.
+"""
+
+import copy
+
+import numpy as np
+import torch
+
+from rio_ros.core import tokens as rows
+from rio_ros.core.adaptation.trainer import BATCH_STEPS, Update
+from rio_ros.core.arrays import STEP_S, Array
+from rio_ros.core.backbones import equivariant
+from rio_ros.core.inference.ensemble import Prediction
+from rio_ros.core.model import Policy
+from rio_ros.core.preprocessing.hacf import Filter
+from rio_ros.core.rotations import planar
+
+POOLED_STEPS = 8  # are averaged into one row of the least-squares problem
+ROW_S = POOLED_STEPS * STEP_S
+STRIDE_FILTER = [0.25, 0.5, 0.25]  # takes the stride's own surge and sway out of the rows
+HIGH_PASS_S = (1.3, 2.7)  # two stages, which remove the integral's unknown start and its drift
+SIGMA_SMOOTHING_S = 0.7
+SETTLING_ROWS = 8  # at the start of a stream, before the filters can be believed
+MEMORY_S = 120.0
+ERROR_PRIOR = 0.02  # s of evidence, in effect, that the network has no lasting error
+NEWTON_WEIGHT = 1.5  # of the law, beside the corrected velocities
+RIDGE = 0.1  # on the gains' changes, as a share of the terms' mean energy
+HALF_TRUSTED = 2.3  # at this multiple of the model's update threshold, half of the fitted change is applied
+TRUST_REGION_SIGMAS = 5.0  # how far the velocities may move from the frozen ones, as an RMS over a batch
+STEP_SHARE = 0.7  # of that, which an update may use: the rest is room for the next batch
+
+# The columns of a row, after the terms.
+TERMS, AXES, RESIDUAL = slice(0, -4), slice(-4, -1), -1
+
+
+class NewtonTrainer:
+    def __init__(self, trained: equivariant.Network, usual_variance: float) -> None:
+        """`usual_variance` is the ensemble variance on familiar motion, in (m/s)²."""
+        self._trained, self._usual_variance, self.loss = trained, usual_variance, 0.0
+        self._count = trained.gains.numel()
+        self.restore()
+        self.restart()
+
+    @property
+    def network(self) -> equivariant.Network:
+        network = copy.deepcopy(self._trained)
+        network.gains = network.gains * torch.from_numpy(1 + self._changes).float().view_as(network.gains)
+        return network
+
+    def restore(self) -> None:
+        self._changes = np.zeros(self._count)  # each gain, less one
+        # Fading sums of the products of the columns, as they are and high-passed.
+        self._plain, self._passed = np.zeros((2, self._count + 4, self._count + 4))
+        self._variance: float | None = None  # the ensemble's, over the last few batches
+
+    def restart(self) -> None:
+        columns = self._count + 4
+        self._observed: list[tuple[Array, Array]] = []
+        self._integral, self._rows_seen = 0j, 0
+        self._stride = Filter(STRIDE_FILTER, [1.0], np.zeros((len(STRIDE_FILTER) - 1, columns + 1), complex))
+        keep = np.exp(-ROW_S / np.array(HIGH_PASS_S))
+        self._high_pass = Filter([1.0, -2, 1], np.poly(keep).tolist(), np.zeros((2, columns), complex))
+        keep = np.exp(-ROW_S / SIGMA_SMOOTHING_S)
+        self._sigma = Filter([1 - keep], [1, -keep], np.zeros(1))
+
+    def observe(self, tokens: Array, frozen: Prediction, terms: Array) -> None:
+        self._observed.append((tokens, terms))
+
+    def predict(self, tokens: Array, frozen: Prediction, terms: Array) -> Array:
+        velocity = frozen.velocity.copy()
+        velocity[:, :2] += terms @ self._changes
+        return velocity
+
+    def conclude(self, frozen: Prediction, policy: Policy, *, train: bool, bounded: bool) -> Update:
+        plain, passed = self._rows(frozen)
+        fading = np.exp(-BATCH_STEPS * STEP_S / MEMORY_S)
+        self._plain, self._passed = fading * self._plain + _products(plain), fading * self._passed + _products(passed)
+        variance = float(frozen.ensemble_variance.mean())
+        self._variance = variance if self._variance is None else (self._variance + variance) / 2
+        yield
+
+        # Gains that suited one way of carrying may not suit the next, on which they have not been fitted.
+        trust_region = TRUST_REGION_SIGMAS * np.sqrt(frozen.variance[:, 0].mean()) if bounded else np.inf
+        if not (_rms(plain[:, TERMS] @ self._changes) < trust_region and np.isfinite(self._passed).all()):
+            self.restore()
+            return None
+        if not train:
+            return False
+        # The acceleration has errors of its own, so it counts only as far as the members disagree.
+        trust = self._variance**2 / (self._variance**2 + (HALF_TRUSTED * self._usual_variance) ** 2 + 1e-18)
+        target = trust * self._solved()
+        # Each damped Gauss-Newton step on a quadratic loss covers the same share of the remaining way.
+        changes = target + (1 - policy.learning_rate) ** policy.most_steps * (self._changes - target)
+        changes *= min(1.0, STEP_SHARE * trust_region / (_rms(plain[:, TERMS] @ changes) + 1e-9))
+        self.loss = _rms(passed[:, RESIDUAL] - passed[:, TERMS] @ changes) ** 2
+        changed, self._changes = not np.array_equal(changes, self._changes), changes
+        return changed
+
+    def _rows(self, frozen: Prediction) -> tuple[Array, Array]:
+        """The batch as rows (BATCH_STEPS / POOLED_STEPS, terms + 4), as they are and high-passed."""
+        tokens, terms = map(np.concatenate, zip(*self._observed, strict=True))
+        self._observed = []
+        change = planar(tokens[:, rows.ACCEL].mean(axis=1, dtype=float)) * STEP_S
+        integral = self._integral + change.cumsum()
+        self._integral = integral[-1]
+        residual = integral - change / 2 - planar(frozen.velocity)
+        columns = [terms[:, 0] + 1j * terms[:, 1], planar(tokens[:, rows.BODY_AXES]), residual, frozen.variance[:, 0]]
+        pooled = np.column_stack(columns).reshape(-1, POOLED_STEPS, self._count + 5).mean(axis=1)
+        smooth = self._stride(pooled)
+        plain = smooth[:, :-1]
+        plain[:, AXES] *= self._sigma(np.sqrt(smooth[:, -1].real))[:, None]  # the error is as large as the doubt
+        passed = self._high_pass(plain)
+        passed[: max(SETTLING_ROWS - self._rows_seen, 0)] = 0
+        self._rows_seen += len(passed)
+        return plain, passed
+
+    def _solved(self) -> Array:
+        """The changes of the gains that minimise the loss."""
+        plain, passed = self._plain, self._passed
+        error = np.linalg.solve(passed[AXES, AXES] + ERROR_PRIOR * np.eye(3), passed[AXES, RESIDUAL])
+        hessian = plain[TERMS, TERMS] + NEWTON_WEIGHT * passed[TERMS, TERMS]
+        hessian += (RIDGE * hessian.trace() / self._count + 1e-9) * np.eye(self._count)
+        changes: Array = np.linalg.solve(hessian, plain[TERMS, AXES] @ error + NEWTON_WEIGHT * passed[TERMS, RESIDUAL])
+        return changes
+
+
+def _products(columns: Array) -> Array:
+    """The dot product of each pair of columns, integrated over time."""
+    flat = np.concatenate([columns.real, columns.imag])
+    products: Array = ROW_S * (flat.T @ flat)
+    return products
+
+
+def _rms(vectors: Array) -> float:
+    return float(np.sqrt(np.square(np.abs(vectors)).mean()))
