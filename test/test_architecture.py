@@ -17,7 +17,7 @@ BELOW = {
     "cli": {"core", "data", "evaluation", "learning", "ros"},  # to listen to a live topic
     "ros": {"core", "data", "evaluation", "learning"},
 }
-ROS = re.compile(r"rclpy|ament_index_python|launch|launch_ros|\w+_(msgs|srvs|interfaces)")
+ROS = re.compile(r"rclpy|bond|ament_index_python|launch|launch_ros|\w+_(msgs|srvs|interfaces)")
 
 
 def imports(folder):

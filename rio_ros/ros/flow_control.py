@@ -1,6 +1,7 @@
 """Sending to the node faster than real time without losing messages."""
 
 import time
+from typing import Any
 
 from rcl_interfaces.srv import GetParameterTypes
 from rclpy.node import Node
