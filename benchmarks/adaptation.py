@@ -1,75 +1,77 @@
-"""What adapting gains on a source that the model never saw, and what an hour of it costs in accuracy."""
+"""What the misalignment and the weight updates each gain, by source, and whether an hour of adapting drifts."""
 
+from collections import defaultdict
 from dataclasses import replace
-from functools import partial
-from pathlib import Path
 
 import numpy as np
 import torch
+from scipy.stats import gmean
 
-from benchmarks.corpus import by_source, corpus_parser, examples, kept, markdown, mean_of, recordings
+from benchmarks.corpus import corpus_parser, markdown, recordings, source_of
 from rio_ros.core.model import Model
-from rio_ros.core.odometer import Odometer
+from rio_ros.core.odometer import Odometer, replay
 from rio_ros.core.settings import Settings
 from rio_ros.data.model_files import load_model
 from rio_ros.data.recording import Recording
-from rio_ros.evaluation.metrics import Figures, score
-from rio_ros.learning.config import TrainingConfig
-from rio_ros.learning.training import train
+from rio_ros.evaluation.metrics import score
 
-LEFT_OUT = ("kipd", "mall", "oxiod", "ridi", "rocip")
-
-
-def trained_without(source: str, corpus: Path, steps: int) -> Model:
-    training, validation = (
-        [run for run in examples(corpus / "pedestrian" / split) if run.source != source] for split in ("train", "val")
-    )
-    return train(training, validation, TrainingConfig(steps=steps))
+STAGES = Settings(adaptation="off"), Settings(adaptation_steps=0), Settings()
+HEADER = ["Source", "`off`, m/s", "Misalignment only", "With weight updates", "Of `off`", "Of misalignment only"]
 
 
-def change(off: Figures, causal: Figures) -> list[str]:
-    return [
-        f"{off[name]:.{digits}f} to {causal[name]:.{digits}f} ({causal[name] / off[name] - 1:+.0%})"
-        if name in off
-        else ""
-        for name, digits in (("vel_m_s", 3), ("ate_m", 2))
-    ]
-
-
-def endurance(model: Model, walk: Recording) -> tuple[Figures, Figures]:
-    """The figures of a walk's first showing and of its last, played over and over for an hour without a restart."""
+def velocity_error(model: Model, settings: Settings, walk: Recording) -> float:
     assert walk.reference
-    odometer, samples, rounds = Odometer(model, Settings()), walk.samples, []
-    length = samples.time[-1] - samples.time[0] + float(np.median(np.diff(samples.time)))
-    for start in np.arange(0, 3600 + length, length + 1):
+    return score(replay(Odometer(model, settings), walk.samples), walk.reference)["vel_m_s"]
+
+
+def endurance(model: Model, walk: Recording) -> list[float]:
+    """The velocity error of each showing of a walk that is played over and over for an hour, with no restore."""
+    assert walk.reference
+    odometer, samples, errors = Odometer(model, Settings(adaptation_restore_below=0)), walk.samples, []
+    period = samples.time[-1] - samples.time[0] + 1
+    for start in np.arange(0, 3600 + period, period):
         states = odometer.push(replace(samples, time=samples.time + start))
         states["time"] -= start
-        rounds.append(score(states[states["time"] > 0], walk.reference))
-    return rounds[0], rounds[-1]
+        errors.append(score(states[states["time"] > samples.time[0]], walk.reference)["vel_m_s"])
+    return errors
+
+
+def row(name: str, off: float, aligned: float, trained: float) -> list[str]:
+    return [
+        name,
+        *(f"{value:.3f}" for value in (off, aligned, trained)),
+        f"{trained / off:.2f}",
+        f"{trained / aligned:.2f}",
+    ]
 
 
 def main() -> None:
     parser = corpus_parser(__doc__)
-    parser.add_argument("--out", type=Path, required=True, help="where the models are kept")
-    parser.add_argument("--steps", type=int, default=1000)
+    parser.add_argument(
+        "trials",
+        nargs="+",
+        metavar="MODEL:SOURCE,...",
+        help="a model and the sources to score it on, such as unseen ones",
+    )
+    parser.add_argument("--hour", action="store_true", help="also repeat each source's last recording for an hour")
     args = parser.parse_args()
     torch.set_num_threads(1)
-    folder, rows = args.corpus / "pedestrian" / args.split, []
-    for source in LEFT_OUT:
-        model = kept(
-            args.out / f"without-{source}.safetensors", partial(trained_without, source, args.corpus, args.steps)
-        )
-        walks = recordings(folder, f"{source}-*")
-        rows.append([source, *change(*(by_source(model, mode, walks)["mean"] for mode in ("off", "causal")))])
-    print(markdown(["Left out", "Velocity error, m/s", "ATE, m"], rows))
-
-    shipped = load_model("pedestrian")
-    off, causal = (by_source(shipped, mode, recordings(folder)) for mode in ("off", "causal"))
-    rows = [[source, *change(off[source], causal[source])] for source in off if source != "mean"]
-    print(markdown(["Shipped model", "Velocity error, m/s", "ATE, m"], rows))
-
-    first, last = zip(*(endurance(shipped, walk) for walk in recordings(folder, "[ko]*")), strict=True)
-    print("After an hour, velocity error:", change(mean_of(list(first)), mean_of(list(last)))[0])
+    errors, hours = defaultdict(list), []
+    for trial in args.trials:
+        name, _, sources = trial.rpartition(":")
+        model = load_model(name)
+        for source in sources.split(","):
+            walks = recordings(args.corpus / "pedestrian" / args.split, f"{source}-*")
+            for walk in walks:
+                errors[source_of(walk)].append([velocity_error(model, settings, walk) for settings in STAGES])
+            if args.hour:
+                rounds = endurance(model, walks[-1])
+                hours.append([walks[-1].name, *(f"{rounds[i]:.3f}" for i in (0, 1, -1))])
+    means = {source: np.mean(each, axis=0) for source, each in errors.items()}
+    means["Geometric mean"] = gmean(list(means.values()))
+    print(markdown(HEADER, (row(name, *each) for name, each in means.items())))
+    if hours:
+        print(markdown(["Velocity error, m/s", "First showing", "Second", "After an hour"], hours))
 
 
 if __name__ == "__main__":

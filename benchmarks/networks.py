@@ -1,8 +1,7 @@
-"""The default model's CPU cost beside the paper's three ResNet-18s and beside IMUNet, on one core."""
+"""The default model's CPU cost beside the paper's three ResNet-18s and beside IMUNet, on one core. Fails if too slow."""
 
 import argparse
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from rio_ros.core.adaptation import BATCH_STEPS
 from rio_ros.core.arrays import SAMPLE_RATE, SAMPLES_PER_STEP, STEP_RATE, STEP_S, Array
 from rio_ros.core.backbones.base import VELOCITY, Backbone
 from rio_ros.core.inference.ensemble import Ensemble
-from rio_ros.core.model import PAPER, Model
+from rio_ros.core.model import Model
 from rio_ros.core.odometer import Odometer, replay
 from rio_ros.core.preprocessing.hacf import align
 from rio_ros.core.samples import Samples, Segment
@@ -29,7 +28,8 @@ from rio_ros.learning.config import TrainingConfig
 from rio_ros.learning.examples import Example
 from rio_ros.learning.fitting import fit_network
 
-ROUNDS = 9
+ROUNDS = 5
+PAPER_RATIO, IMUNET_RATIO = 100, 2  # how many times cheaper ours must be
 
 
 def walk(seconds: float) -> Samples:
@@ -58,9 +58,9 @@ def live_step_s(model: Model) -> float:
     return cpu_seconds(lambda: [odometer.push(piece) for piece in pieces]) / len(pieces)
 
 
-def untrained(name: str, members: int) -> Backbone:
+def untrained(name: str, members: int, width: int = 64) -> Backbone:
     """Weights do not change the cost. The bias keeps the speed above the equivariance loss's mask."""
-    network = backbones.named(name)(members).requires_grad_(False).eval()
+    network = backbones.named(name)(members, width).requires_grad_(False).eval()
     network.get_parameter("head.bias")[..., VELOCITY] = 1
     return network
 
@@ -91,41 +91,45 @@ def main() -> None:
     args = parser.parse_args()
     torch.set_num_threads(1)
     ours = load_model("pedestrian")
-    times_real_time(ours, "off", 30)  # the first call pays for lazy imports
-    paper = Model(untrained("resnet18", 3), replace(PAPER, restore_below=0, update_above=0))
-    batch_s = BATCH_STEPS * STEP_S
-    frozen = in_turns(partial(times_real_time, ours, "off", 1800), partial(times_real_time, paper, "off", 4 * batch_s))
-    # The paper adapts one member beside three frozen ones. The extra steps let a batch's update finish.
-    one_adapting = times_real_time(replace(paper, network=untrained("resnet18", 1)), "naive", batch_s + 0.5)
-    adapting = times_real_time(ours, "naive", 1800), 1 / (1 / frozen[1] + (batch_s + 0.5) / batch_s / one_adapting)
-
+    member = partial(untrained, backbones.name_of(ours.network), 1, ours.network.width)
+    live_step_s(ours)  # the first call pays for compiling
+    paper = Model(untrained("resnet18", 3))
     (steps,) = align([Segment(walk(600), SAMPLE_RATE, "track")])
     alone = in_turns(
         partial(velocities_per_second, ours.network, steps.tokens),
-        partial(velocities_per_second, paper.network, steps.tokens[: 4 * BATCH_STEPS]),
+        partial(velocities_per_second, paper.network, steps.tokens[: 2 * BATCH_STEPS]),
     )
+    # The paper adapts one member beside three frozen ones. The extra seconds let a batch's update finish.
+    batch_s, extra_s = BATCH_STEPS * STEP_S, 2
+    update_s = (batch_s + extra_s) / times_real_time(Model(untrained("resnet18", 1)), "naive", batch_s + extra_s)
+    adapting = times_real_time(ours, "naive", 900), 1 / (STEP_RATE / alone[1] + update_s / batch_s)
     run = Example("walk", steps.tokens, steps.tokens[:, 0], np.ones(len(steps), bool), steps.at_rest)
-    training = [
-        trained_seconds_per_second(untrained(name, 1), run, n) for name, n in (("equivariant", 100), ("resnet18", 8))
-    ]
+    training = (
+        trained_seconds_per_second(member(), run, 30),
+        trained_seconds_per_second(untrained("resnet18", 1), run, 4),
+    )
     rows = {
-        "Frozen, times real time (three ResNet-18s)": frozen,
-        "The frozen networks alone, velocities per second (three ResNet-18s)": alone,
-        "Adapting on every batch, times real time (three ResNet-18s)": adapting,
-        "Training, seconds of data per CPU second (ResNet-18)": training,
+        "The frozen networks, velocities per second (three ResNet-18s)": (*alone, PAPER_RATIO),
+        "The odometer adapting on every batch, times real time (three ResNet-18s)": (*adapting, PAPER_RATIO),
+        "Training, seconds of data per CPU second (ResNet-18)": (*training, 1),
     }
     if args.imunet:
-        rows["One member, velocities per second (IMUNet)"] = in_turns(
-            partial(velocities_per_second, untrained("equivariant", 1), steps.tokens),
-            partial(imunet_velocities_per_second, args.imunet),
+        speeds = in_turns(
+            partial(velocities_per_second, member(), steps.tokens), partial(imunet_velocities_per_second, args.imunet)
         )
-    table = ([name, f"{a:,.0f}", f"{b:,.{1 if b < 100 else 0}f}", f"{a / b:,.1f}"] for name, (a, b) in rows.items())
-    print(markdown(["", "Ours", "Baseline", "Ratio"], table))
+        rows["One member, velocities per second (IMUNet)"] = (*speeds, IMUNET_RATIO)
+    table = (
+        [name, f"{a:,.0f}", f"{b:,.{1 if b < 100 else 0}f}", f"{a / b:,.1f}", str(goal)]
+        for name, (a, b, goal) in rows.items()
+    )
+    print(markdown(["", "Ours", "Baseline", "Ratio", "Goal"], table))
     for seconds in (10, 3600):
         print(
             f"Default settings, {seconds} s of input: {times_real_time(ours, 'causal', seconds):,.0f} times real time."
         )
     print(f"Default settings, fed {STEP_RATE} times a second: {1e3 * live_step_s(ours):.2f} ms for each state.")
+    if missed := [name for name, (a, b, goal) in rows.items() if a < goal * b]:
+        raise SystemExit(f"Too slow: {'; '.join(missed)}.")
 
 
 if __name__ == "__main__":

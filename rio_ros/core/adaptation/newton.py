@@ -27,7 +27,7 @@ ROW_S = POOLED_STEPS * STEP_S
 STRIDE_FILTER = [0.25, 0.5, 0.25]  # takes the stride's own surge and sway out of the rows
 HIGH_PASS_S = (1.3, 2.7)  # two stages, which remove the integral's unknown start and its drift
 SIGMA_SMOOTHING_S = 0.7
-SETTLING_ROWS = 8  # at the start of a stream, before the filters can be believed
+SETTLING_ROWS = 5  # at the start of a stream, while the network has too little context
 MEMORY_S = 120.0
 ERROR_PRIOR = 0.02  # s of evidence, in effect, that the network has no lasting error
 NEWTON_WEIGHT = 1.5  # of the law, beside the corrected velocities
@@ -63,7 +63,8 @@ class NewtonTrainer:
     def restart(self) -> None:
         columns = self._count + 4
         self._observed: list[tuple[Array, Array]] = []
-        self._integral, self._rows_seen = 0j, 0
+        self._integral = 0j
+        self._first_row: Array | None = None
         self._stride = Filter(STRIDE_FILTER, [1.0], np.zeros((len(STRIDE_FILTER) - 1, columns + 1), complex))
         keep = np.exp(-ROW_S / np.array(HIGH_PASS_S))
         self._high_pass = Filter([1.0, -2, 1], np.poly(keep).tolist(), np.zeros((2, columns), complex))
@@ -104,7 +105,7 @@ class NewtonTrainer:
         return changed
 
     def _rows(self, frozen: Prediction) -> tuple[Array, Array]:
-        """The batch as rows (BATCH_STEPS / POOLED_STEPS, terms + 4), as they are and high-passed."""
+        """The batch as rows of terms + 4 columns, as they are and high-passed."""
         tokens, terms = map(np.concatenate, zip(*self._observed, strict=True))
         self._observed = []
         change = planar(tokens[:, rows.ACCEL].mean(axis=1, dtype=float)) * STEP_S
@@ -116,10 +117,9 @@ class NewtonTrainer:
         smooth = self._stride(pooled)
         plain = smooth[:, :-1]
         plain[:, AXES] *= self._sigma(np.sqrt(smooth[:, -1].real))[:, None]  # the error is as large as the doubt
-        passed = self._high_pass(plain)
-        passed[: max(SETTLING_ROWS - self._rows_seen, 0)] = 0
-        self._rows_seen += len(passed)
-        return plain, passed
+        if self._first_row is None:  # a jump from zero would look like a turn
+            self._first_row, plain = plain[SETTLING_ROWS], plain[SETTLING_ROWS:]
+        return plain, self._high_pass(plain - self._first_row)
 
     def _solved(self) -> Array:
         """The changes of the gains that minimise the loss."""
