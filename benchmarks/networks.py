@@ -1,4 +1,4 @@
-"""The default model's CPU cost beside the paper's three ResNet-18s and beside IMUNet, on one core. Fails if too slow."""
+"""The default model's CPU cost beside the paper's three ResNet-18s and beside IMUNet. Fails if it misses a goal."""
 
 import argparse
 from collections.abc import Callable
