@@ -5,8 +5,9 @@ import sys
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from rio_ros.cli.options import add_settings, add_topic, settings_from
+from rio_ros.cli.options import add_overwrite, add_reading, add_settings, reading_from, settings_from
 from rio_ros.core.settings import DEFAULT_MODEL, Settings
 from rio_ros.data.splits import SPLITS, expand_inputs
 from rio_ros.evaluation.settings import ScoreSettings
@@ -45,7 +46,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--track-topic", metavar="TOPIC", help="The Odometry topic in a --track bag. Default: rio/odom.")
     add("--split", default="test", choices=SPLITS, help="The part of a dataset to score. Default: %(default)s.")
-    add_topic(parser)
+    add_overwrite(parser)
+    add_reading(parser)
     add_settings(parser, ScoreSettings)
     add_settings(parser, Settings, skip=["adaptation"])
 
@@ -54,9 +56,10 @@ def run(args: argparse.Namespace) -> int:
     from tqdm import tqdm
 
     from rio_ros.cli.workers import map_inputs
+    from rio_ros.data.atomic import draft_folder
     from rio_ros.evaluation.evaluator import Evaluator
     from rio_ros.evaluation.methods import methods_to_compare
-    from rio_ros.evaluation.report import PAGE, scores_by_name, write_report
+    from rio_ros.evaluation.report import PAGE, opening_sentences, plan_results, scores_by_name, write_report
     from rio_ros.evaluation.summary import mean_rows, text_table
 
     inputs = expand_inputs(args.inputs, args.split)
@@ -64,27 +67,32 @@ def run(args: argparse.Namespace) -> int:
     models = args.model or ([DEFAULT_MODEL] if args.adaptation or not args.track else [])
     scoring, teacher = settings_from(args, ScoreSettings), None
     if scoring.teach_until:
-        from rio_ros.learning.teaching.offline import teach
-
-        teacher = partial(teach, until_s=scoring.teach_until)
+        teacher = partial(_teach, until_s=scoring.teach_until)
     methods = methods_to_compare(
         models, args.adaptation or [settings.adaptation], args.track, args.track_topic, teacher
     )
-    evaluator = Evaluator(methods, args.out, args.topic, args.reference, settings, scoring)
+    evaluator = Evaluator(methods, reading_from(args), args.reference, settings, scoring)
     evaluator.check(inputs)
+    planned = plan_results(evaluator, inputs, args.out, args.overwrite)
 
     results = []
-    for result in map_inputs(evaluator, inputs):
-        results.append(result)
-        for note in result.notes:
-            tqdm.write(f"{result.name}: {note}", file=sys.stderr)
-        if result.refusal:
-            tqdm.write(f"rio: {result.refusal}", file=sys.stderr)
-    scores = scores_by_name(results)
-    if scores:
-        write_report(evaluator, results)
-        print(text_table([*scores.items(), *mean_rows(scores)]))
-        print(f"\n{evaluator.scoring.statement}\nReport: {args.out / PAGE}")
+    with draft_folder(planned.record) as drafts, map_inputs(partial(evaluator, drafts=drafts), inputs) as finished:
+        for result in finished:
+            results.append(result)
+            for note in result.notes:
+                tqdm.write(f"{result.name}: {note}", file=sys.stderr)
+            if result.refusal:
+                tqdm.write(f"rio: {result.refusal}", file=sys.stderr)
+        if scores := scores_by_name(results):
+            write_report(evaluator, results, planned, drafts)
+            print(text_table([*scores.items(), *mean_rows(scores)]))
+            print("", *opening_sentences(results), scoring.statement, f"Report: {args.out / PAGE}", sep="\n")
     if len(scores) < len(inputs) and len(inputs) > 1:
         print(f"rio: {len(inputs) - len(scores)} of {len(inputs)} inputs were not scored.", file=sys.stderr)
     return 0 if len(scores) == len(inputs) else 1
+
+
+def _teach(*arguments: Any, until_s: float) -> Any:
+    from rio_ros.learning.teaching.offline import teach  # imports torch, so only where a model runs
+
+    return teach(*arguments, until_s=until_s)

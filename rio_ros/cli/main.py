@@ -1,8 +1,11 @@
 """Entry point. Each command's module has `add_arguments` and `run`, and imports heavy libraries inside `run`."""
 
 import argparse
+import errno
 import importlib
 import os
+import re
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -10,6 +13,9 @@ from rio_ros import __version__
 from rio_ros.core.errors import RioError
 
 COMMANDS = ("demo", "run", "eval", "train", "doctor", "convert")
+STOP_SIGNALS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
+# torch, the loader of shared libraries and threads report a failed allocation in their own words.
+OUT_OF_MEMORY = re.compile("allocate memory|out of memory|bad_alloc|failed to map segment|can't start new thread")
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -30,14 +36,39 @@ def main(arguments: Sequence[str] | None = None) -> int:
     typed = list(sys.argv[1:] if arguments is None else arguments)
     args = build_parser().parse_args(typed)
     args.typed = typed
+    handlers = {
+        number: signal.signal(number, _stop) for number in STOP_SIGNALS if signal.getsignal(number) == signal.SIG_DFL
+    }
     try:
         return args.command(args) or 0
-    except RioError as error:
-        print(f"rio: {error}", file=sys.stderr)
-    except OSError as error:
-        where = f"{error.filename}: " if error.filename else ""
-        print(f"rio: {where}{error.strerror or error}. Check the path, its permissions and the disk.", file=sys.stderr)
-    except KeyboardInterrupt:
-        print("rio: interrupted.", file=sys.stderr)
-        return 130
-    return 1
+    except KeyboardInterrupt as stop:
+        number = stop.args[0] if stop.args else signal.SIGINT
+        print(f"rio: stopped by {number.name}. Unfinished results were not written.", file=sys.stderr)
+        return 128 + int(number)
+    except Exception as error:
+        if not (message := _explained(error)):
+            raise
+        print(f"rio: {message}", file=sys.stderr)
+        return 1
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+
+def _stop(number: int, _: object) -> None:
+    """Unwind as Ctrl-C does, which removes drafts and ends workers. A second signal must not cut that short."""
+    signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt(signal.Signals(number))
+
+
+def _explained(error: Exception) -> str:
+    """The cause and the remedy, or nothing for an error that is a bug."""
+    if isinstance(error, RioError):
+        return str(error)
+    if isinstance(error, MemoryError) or OUT_OF_MEMORY.search(str(error)):
+        return "There is not enough memory. Close other programs, or give fewer or shorter recordings."
+    if not isinstance(error, OSError):
+        return ""
+    full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    remedy = "Free some disk space, or write somewhere else." if full else "Check the path and its permissions."
+    return f"{f'{error.filename}: ' if error.filename else ''}{error.strerror or error}. {remedy}"

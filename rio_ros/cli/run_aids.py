@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rio_ros.core.declarations import Declared, setting
 from rio_ros.core.errors import RioError
@@ -38,16 +38,16 @@ class Aids(Declared):
     def files(self) -> list[Path]:
         return [path for path in map(Path, (self.teacher, self.fixes)) if path.is_file()]
 
-    def teacher_for(self, odometer: "Odometer", path: Path, topic: str | None) -> "Teacher | None":
+    def teacher_for(self, odometer: "Odometer", path: Path, reading: dict[str, Any]) -> "Teacher | None":
         if not self.teaches:
             return None
         from rio_ros.data.readers import read_recording
         from rio_ros.learning.teaching.offline import teach
 
-        recording = read_recording(path, topic=topic, reference=self.teacher or "auto")
+        recording = read_recording(path, reference=self.teacher or "auto", **reading)
         return teach(odometer, recording, self.teach_until or math.inf)
 
-    def localizer_for(self, odometer: "Odometer", path: Path, topic: str | None) -> "Localizer | None":
+    def localizer_for(self, odometer: "Odometer", path: Path, reading: dict[str, Any]) -> "Localizer | None":
         if not self.fixes:
             return None
         import numpy as np
@@ -59,7 +59,7 @@ class Aids(Declared):
         # A reference needs two poses, and one fix is of use already.
         if Path(self.fixes).is_file():
             fixes = poses.read(Path(self.fixes), [])
-        elif found := read_recording(path, topic=topic, reference=self.fixes).reference:
+        elif found := read_recording(path, reference=self.fixes, **reading).reference:
             fixes = found
         else:
             raise RioError("It holds no poses to use as fixes. Give --fixes a TUM file.")

@@ -12,12 +12,13 @@ from rio_ros.core.errors import RioError
 @contextmanager
 def draft_folder(target: Path) -> Iterator[Path]:
     """A temporary folder on the file system that `target` will be on."""
+    check_writable(target)
     with tempfile.TemporaryDirectory(dir=_nearest_folder(target), prefix=".rio-") as folder:
         try:
             yield Path(folder)
         except OSError as error:
-            if ".rio-" in str(error.filename or ".rio-"):  # a failed write names a draft, or no file at all
-                error.filename = str(target)
+            if error.errno and ".rio-" in str(error.filename or ".rio-"):  # a failed write names a draft, or no file
+                error.filename = str(target.parent)
             raise
 
 
@@ -39,6 +40,8 @@ def staged(target: Path) -> Iterator[Path]:
 def check_writable(target: Path) -> None:
     """Refuse now a target that `staged` would fail on after long work."""
     nearest = _nearest_folder(target)
+    if not nearest.is_dir():
+        raise RioError(f"{nearest} is a file, so nothing can be written in it. Name a folder.")
     try:
         tempfile.TemporaryFile(dir=nearest).close()
     except OSError as error:

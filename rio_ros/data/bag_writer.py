@@ -1,7 +1,9 @@
 """Writing samples, and a reference if there is one, as a ROS 2 bag."""
 
+import errno
 import heapq
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import repeat
 from pathlib import Path
 
@@ -41,12 +43,23 @@ def write_bag(path: Path, samples: Samples, reference: Reference | None = None, 
     with staged(path) as draft:
         folder = draft.with_name(f"{draft.stem}_0") if path.suffix in (".mcap", ".db3") else draft
         # Version 9 changed how QoS is stored, which Humble cannot read.
-        with Writer(folder, version=8, storage_plugin=storage) as writer:
+        with _disk_errors(), Writer(folder, version=8, storage_plugin=storage) as writer:
             connections = [writer.add_connection(name, kind, typestore=types) for name, kind in streams]
             for time, index, data in heapq.merge(*streams.values()):
                 writer.write(connections[index], time, data)
         if folder != draft:
             next(folder.glob(f"*{path.suffix}")).rename(draft)
+
+
+@contextmanager
+def _disk_errors() -> Iterator[None]:
+    """sqlite reports a full disk with an error of its own."""
+    try:
+        yield
+    except Exception as error:
+        if "disk" in str(error) and not isinstance(error, OSError):
+            raise OSError(errno.ENOSPC, str(error)) from error
+        raise
 
 
 def _play_time(samples: Samples) -> Array:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
@@ -38,24 +38,22 @@ class Results:
     ) -> None:
         self.record, self.targets, self._overwrite, self._is_own = record, list(targets), overwrite, is_own
         written = {path.resolve() for path in (record, *targets)}
-        for path in (*inputs, *protected):
-            if path.exists() and not written.isdisjoint([path.resolve(), *path.resolve().parents]):
-                raise RioError(f"The results would overwrite the input {path}. Write them somewhere else.")
+        check_replaceable([record, *targets], [*inputs, *protected])
         written |= {(record.parent / name).resolve() for name in read_record(record).get(FILES, {})}
-        self._inputs = sorted({digest for path in inputs for digest in _input_digests(path, written)})
+        self._inputs = {path: set(_input_digests(path, written)) for path in inputs}
         self.check()
         check_writable(record)
 
     def check(self) -> None:
         earlier = read_record(self.record)
         for path in (*self.targets, self.record):
-            if self._overwrite or not os.path.lexists(path):
+            if self._overwrite or not path.exists() or (path.is_file() and not path.stat().st_size):
                 continue
             if FILES not in earlier:
                 cause = "" if self._is_own(path) else "exists, and is not this command's result for the same input"
             elif path != self.record and self._key(path) not in earlier[FILES]:
                 cause = "exists, and is not this command's result"
-            elif not set(earlier.get(INPUTS, ())) <= set(self._inputs):
+            elif not self._has_inputs_of(earlier):
                 cause = "is the result for another input, or for one that has changed since"
             elif path != self.record and earlier[FILES][self._key(path)] != digest_of(path):
                 cause = "has been changed since it was written"
@@ -77,20 +75,35 @@ class Results:
         drafts = {path: folder / path.relative_to(self.record.parent) for path in within}
         return {path: draft for path, draft in drafts.items() if draft.exists()}
 
-    def commit(self, drafts: Mapping[Path, Path], details: Mapping[str, Any]) -> None:
-        """Move each target's draft into place, and write the record with `details` in it."""
+    def commit(self, drafts: Mapping[Path, Path], details: Mapping[str, Any], unused: Container[Path] = ()) -> None:
+        """Move each target's draft into place, and write the record with `details`. `unused` inputs gave no result."""
         self.check()  # the work may have taken hours
         earlier = read_record(self.record)
-        files = earlier.get(FILES, {}) if set(earlier.get(INPUTS, ())) <= set(self._inputs) else {}
+        files = earlier.get(FILES, {}) if self._has_inputs_of(earlier) else {}
         files |= {self._key(path): digest_of(draft) for path, draft in drafts.items()}
-        content = {"rio": __version__, **details, INPUTS: self._inputs, FILES: files}
+        inputs = sorted({digest for path, digests in self._inputs.items() if path not in unused for digest in digests})
+        content = {"rio": __version__, **details, INPUTS: inputs, FILES: files}
         with staged(self.record) as record:
             record.write_text(json.dumps(content, indent=2, default=str) + "\n")
             for path, draft in drafts.items():
                 move_into_place(draft, path)
 
+    def _has_inputs_of(self, record: dict[str, Any]) -> bool:
+        return set(record.get(INPUTS, ())) <= set().union(*self._inputs.values())
+
     def _key(self, path: Path) -> str:
         return os.path.relpath(path, self.record.parent)
+
+
+def check_replaceable(targets: Sequence[Path], inputs: Sequence[Path]) -> None:
+    """Refuse what not even --overwrite replaces: an input, or a folder that holds more than a bag."""
+    existing = {path.resolve() for path in targets if path.exists()}
+    for path in inputs if existing else ():
+        if not existing.isdisjoint([path.resolve(), *path.resolve().parents]):
+            raise RioError(f"The result would overwrite the input {path}. Write it somewhere else.")
+    for path in filter(Path.is_dir, targets):
+        if any(file.name != "metadata.yaml" and file.suffix not in (".db3", ".mcap") for file in path.iterdir()):
+            raise RioError(f"{path} already exists, as a folder with other files in it. Choose another name.")
 
 
 def read_record(path: Path) -> dict[str, Any]:
@@ -100,6 +113,13 @@ def read_record(path: Path) -> dict[str, Any]:
         if isinstance(content, dict) and "rio" in content:
             return content
     return {}
+
+
+def was_input(typed: str, path: Path) -> bool:
+    """Whether an input's path, as it was typed in some working folder, can mean `path`."""
+    parts = tuple(part for part in Path(typed).parts if part != "..")
+    tails = (full.parts[len(full.parts) - len(parts) :] for full in (path.absolute(), path.resolve()))
+    return bool(typed) and (Path(typed).resolve() == path.resolve() or parts in tails)
 
 
 def digest_of(path: Path) -> str:

@@ -68,6 +68,14 @@ class Summary:
         self.path_m += float(np.hypot(*np.diff(states["position"][:, :2], axis=0).T).sum())
 
 
+def longest_track(numbers: Array | list[int], rows: list[int] | None = None) -> int:
+    """Of a recording that starts over, the number of the track that counts: the first of those with the most rows.
+
+    `numbers` has the track of each row, or of each piece of so many `rows`.
+    """
+    return int(np.bincount(numbers, rows).argmax())
+
+
 def write_tum(path: Path, time: Array, position: Array, orientation: Array | None = None) -> None:
     """Any track as a TUM file."""
     if orientation is None:
@@ -87,7 +95,7 @@ def write_track(folder: Path, name: str, states: Array | Iterable[Array]) -> Sum
         raise RioError("The recording is too short to give any odometry. Record for a few seconds at least.")
     summary, previous = Summary(), first[:0]
     with staged(folder / f"{name}.csv") as csv_path, staged(folder / f"{name}.tum") as tum_path:
-        rows: dict[Path, int] = {}  # of each track's draft
+        numbers, rows = [], []  # of each piece
         with csv_path.open("wb") as csv:
             csv.write(",".join(CSV_COLUMNS).encode() + b"\n")
             for batch in chain([first], batches):
@@ -96,11 +104,11 @@ def write_track(folder: Path, name: str, states: Array | Iterable[Array]) -> Sum
                     summary.add(piece, previous)
                     previous = piece[-1:]
                     csv.write(_format(CSV_ROW, [piece[field].T[at[::-1]] for field, at, _ in CSV_COLUMNS.values()]))
-                    draft = tum_path.with_name(str(summary.tracks))
-                    rows[draft] = rows.get(draft, 0) + len(piece)
-                    with draft.open("ab") as tum:
+                    numbers.append(summary.tracks)
+                    rows.append(len(piece))
+                    with tum_path.with_name(str(summary.tracks)).open("ab") as tum:
                         tum.write(_format(TUM_ROW, [piece["time"], piece["position"], piece["orientation"]]))
-        max(rows, key=rows.__getitem__).rename(tum_path)
+        tum_path.with_name(str(longest_track(numbers, rows))).rename(tum_path)
     return summary
 
 

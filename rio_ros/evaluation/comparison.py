@@ -23,6 +23,7 @@ class Comparison:
     reference_height: Array  # (K,) m
     usable: Array  # (K,) False where the reference is masked
     waypoints: bool  # the reference has under one point a second, too few for a velocity
+    turn: complex | None = None  # from the estimate's frame to the reference's, where earlier travel has shown it
 
     def has(self, *fields: str) -> bool:
         return all(field in (self.states.dtype.names or ()) for field in fields)
@@ -37,7 +38,15 @@ class Comparison:
 
     def from_start(self) -> Alignment:
         """The alignment under which a position covariance has its meaning: no error at the start."""
-        return align_start(self.estimate[self.usable], self.reference[self.usable])
+        return align_start(self.estimate[self.usable], self.reference[self.usable], self.turn)
+
+    def steps(self) -> tuple[Array, Array, Array]:
+        """For each second or pair of waypoints: its middle, and the aligned track's and the reference's travel."""
+        rows = np.arange(0, len(self.time), 1 if self.waypoints else RATE)
+        unbroken = np.diff(np.cumsum(~self.usable)[rows]) + ~self.usable[rows[:-1]] == 0
+        middles = (self.time[rows[1:]] + self.time[rows[:-1]]) / 2
+        ours, theirs = np.diff(self.from_start()(self.estimate[rows])), np.diff(self.reference[rows])
+        return middles[unbroken], ours[unbroken], theirs[unbroken]
 
 
 def compare(

@@ -1,30 +1,28 @@
-"""Scoring every contender on one recording."""
+"""Scoring every method on one recording."""
 
-from collections import Counter
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from shutil import copyfile
-from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 
 from rio_ros.core.arrays import Array
 from rio_ros.core.errors import RioError
-from rio_ros.core.preprocessing.hacf import align
-from rio_ros.core.report import Report
-from rio_ros.core.samples import Samples, Segment
+from rio_ros.core.preprocessing.hacf import Steps
 from rio_ros.core.settings import Settings
-from rio_ros.core.validation import validate_all
-from rio_ros.data.atomic import staged
-from rio_ros.data.readers import input_name, read_recording
+from rio_ros.data.readers import input_name, input_names, stream_recording
 from rio_ros.data.readers.opening import InputError
 from rio_ros.data.recording import Reference
 from rio_ros.data.reference.match import Match, match_reference
 from rio_ros.data.tracks import write_tum
 from rio_ros.evaluation.alignment import Alignment, align_whole
 from rio_ros.evaluation.comparison import MIN_OVERLAP_S, Comparison, compare
-from rio_ros.evaluation.methods import GivenTrack, Method
+from rio_ros.evaluation.findings import describe
+from rio_ros.evaluation.imu_steps import read_steps
+from rio_ros.evaluation.methods import GivenTrack, Method, ModelError
 from rio_ros.evaluation.metrics import Figures, figures_of
+from rio_ros.evaluation.outage import HELD_SPEED, held_speed, since_failure
 from rio_ros.evaluation.plots import comparison_picture
 from rio_ros.evaluation.settings import ScoreSettings
 
@@ -39,7 +37,8 @@ class Result:
     path: str
     reference: str = ""
     clock_offset_s: float = 0.0  # added to the reference's stamps for scoring
-    scores: dict[str, Figures] = field(default_factory=dict)  # by contender
+    scores: dict[str, Figures] = field(default_factory=dict)  # by method
+    findings: dict[str, str] = field(default_factory=dict)  # by method, in plain sentences
     notes: list[str] = field(default_factory=list)
     refusal: str = ""  # why there are no scores
     picture: bytes = b""  # PNG
@@ -48,51 +47,49 @@ class Result:
 @dataclass(frozen=True)
 class Evaluator:
     methods: list[Method]
-    out: Path
-    topic: str | None
+    reading: dict[str, Any]
     reference: str
     settings: Settings
     scoring: ScoreSettings
 
+    @property
+    def given_tracks(self) -> list[GivenTrack]:
+        return [method for method in self.methods if isinstance(method, GivenTrack)]
+
     def check(self, inputs: list[Path]) -> None:
-        """Refuse, before any work, what would spoil every result or overwrite an input."""
-        names = [input_name(path) for path in inputs]
-        name, count = Counter(names).most_common(1)[0]
-        if count > 1:
-            raise RioError(f"{count} inputs are called {name}. Rename them, or score them into different folders.")
+        """Refuse, before any work, what would spoil every result."""
+        names = input_names(inputs)
         if len(inputs) > 1 and Path(self.reference).is_file():
             raise RioError(f"{self.reference} can be the reference of one input only. Score them one by one.")
-        tracks = [method.path for method in self.methods if isinstance(method, GivenTrack)]
-        written = [self.out / REFERENCES, *(self.out / TRACKS / method.label for method in self.methods)]
-        for path in (*inputs, *tracks, Path(self.reference)):
-            if path.exists() and any(path.resolve().is_relative_to(folder.resolve()) for folder in written):
-                raise RioError(f"The results would overwrite {path}. Choose another --out folder.")
-        for method in self.methods:
-            method.check(names)
+        for track in self.given_tracks:
+            track.check(names)
 
-    def __call__(self, path: Path) -> Result:
+    def outputs(self, name: str) -> list[Path]:
+        """The files written for the recording of this name, within the output folder."""
+        tracks = [Path(TRACKS, method.label, file) for method in self.methods for file in method.outputs(name)]
+        return [Path(REFERENCES, f"{name}.tum"), *tracks]
+
+    def __call__(self, path: Path, drafts: Path) -> Result:
         """A bad input gives a result with a refusal, so that it does not cost the others theirs."""
         result = Result(input_name(path), str(path))
         try:
-            with TemporaryDirectory(prefix="rio-") as drafts:
-                self._fill(result, path, Path(drafts))
-                for draft in filter(Path.is_file, Path(drafts).rglob("*")):
-                    with staged(self.out / draft.relative_to(drafts)) as target:
-                        copyfile(draft, target)
+            self._fill(result, path, drafts)
+        except ModelError:
+            raise
         except RioError as error:
             result.scores, result.refusal = {}, str(error) if isinstance(error, InputError) else f"{path}: {error}"
+            for output in self.outputs(result.name):
+                (drafts / output).unlink(missing_ok=True)
         return result
 
     def _fill(self, result: Result, path: Path, drafts: Path) -> None:
-        recording = read_recording(path, topic=self.topic, reference=self.reference)
-        result.notes += recording.notes
-        if recording.reference is None:
+        stream = stream_recording(path, **self.reading)
+        given = stream.reference(self.reference, result.notes)
+        if given is None:
             raise RioError("It has no reference to score against. Give a TUM file with --reference.")
-        segments = self._longest_track(recording.samples, result.notes)
-        start, end = segments[0].samples.time[0], segments[-1].samples.time[-1]
-        match = match_reference(align(segments), recording.reference)
-        result.reference = recording.reference.source
-        reference, masked = self._as_scored(match, result)
+        runs, start, end = read_steps(stream, self.settings, result.notes)
+        result.reference = given.source
+        reference, masked = self._as_scored(match_reference(runs, given), result)
         if reference.time[0] > end or reference.time[-1] < start:
             raise RioError(
                 f"The reference ({reference.time[0]:.1f} to {reference.time[-1]:.1f} s) is on another clock than the "
@@ -104,33 +101,34 @@ class Evaluator:
         if self.scoring.teach_until and start > end - MIN_OVERLAP_S:
             raise RioError("It ends before --teach-until does, which leaves nothing to score. Give an earlier time.")
 
-        aligned = []
+        pairs: dict[str, Comparison] = {}
+        remarks: dict[str, list[str]] = {}
         for method in self.methods:
-            states, notes = method.states(recording, self.settings, drafts / TRACKS / method.label)
-            first, last = states["time"][[0, -1]]
-            span = (start if first <= start + LATE_START_S else first, end if last >= end - EARLY_END_S else last)
-            pair = compare(states, reference, span, masked)
+            states, remarks[method.label] = method.states(stream, given, self.settings, drafts / TRACKS / method.label)
+            pair = pairs[method.label] = self._compare(states, reference, masked, start, end)
             if np.ptp(pair.time) < 0.9 * (end - start) and not pair.waypoints:
-                notes.append(f"Track and reference share only {np.ptp(pair.time):.0f} s of {end - start:.0f} s.")
-            aligned.append((pair, self._alignment(pair)))
-            result.scores[method.label] = self._figures(*aligned[-1])
-            result.notes += [f"{method.label}: {note}" for note in notes if note not in result.notes]
-        write_tum(drafts / REFERENCES / f"{result.name}.tum", reference.time, reference.position, reference.orientation)
-        result.picture = comparison_picture(aligned)
+                shared = f"Track and reference share only {np.ptp(pair.time):.0f} s of {end - start:.0f} s."
+                remarks[method.label].append(shared)
+        if self.scoring.teach_until:
+            pairs[HELD_SPEED] = self._compare(
+                held_speed(Steps.join(runs), reference, start), reference, masked, start, end
+            )
 
-    def _longest_track(self, samples: Samples, notes: list[str]) -> list[Segment]:
-        report = Report()
-        tracks: list[list[Segment]] = []
-        for segment in validate_all(samples, self.settings, report):
-            if segment.begins == "track":
-                tracks.append([])
-            tracks[-1].append(segment)
-        notes += report.remarks()
-        if not tracks:
-            raise RioError("The recording is too short to score. Record for a few seconds at least.")
-        if len(tracks) > 1:
-            notes.append(f"The recording starts over, giving {len(tracks)} tracks. The longest is scored.")
-        return max(tracks, key=lambda track: sum(len(segment.samples) for segment in track))
+        aligned = {label: (pair, self._alignment(pair)) for label, pair in pairs.items()}
+        result.scores = {label: self._figures(*both) for label, both in aligned.items()}
+        held = result.scores.get(HELD_SPEED)
+        result.findings = {label: describe(label, pairs[label], result.scores[label], held) for label in remarks}
+        result.notes = _each_once(result.notes, remarks)
+        write_tum(drafts / REFERENCES / f"{result.name}.tum", reference.time, reference.position, reference.orientation)
+        result.picture = comparison_picture(aligned, self.scoring.teach_until)
+
+    def _compare(
+        self, states: Array, reference: Reference, masked: Array | None, start: float, end: float
+    ) -> Comparison:
+        first, last = states["time"][[0, -1]]
+        span = (start if first <= start + LATE_START_S else first, end if last >= end - EARLY_END_S else last)
+        pair = compare(states, reference, span, masked)
+        return since_failure(pair, reference, start) if self.scoring.teach_until else pair
 
     def _as_scored(self, match: Match, result: Result) -> tuple[Reference, Array | None]:
         repair = self.scoring.repair
@@ -155,3 +153,13 @@ class Evaluator:
         if self.scoring.convention == "ronin":
             figures |= {name: figures[name] / 2**0.5 for name in ("ate_m", "rte_m") if name in figures}
         return figures
+
+
+def _each_once(notes: list[str], remarks: dict[str, list[str]]) -> list[str]:
+    """The recording's notes, then the methods' remarks. Those that differ only in their numbers count as one."""
+    kinds: dict[str, tuple[str, list[str]]] = {}
+    for label, texts in remarks.items():
+        for text in texts:
+            if text not in notes:
+                kinds.setdefault(re.sub(r" \([\d,]+ in all\)$|[\d.,]+", "", text), (text, []))[1].append(label)
+    return [*dict.fromkeys(notes), *(f"{', '.join(dict.fromkeys(labels))}: {text}" for text, labels in kinds.values())]

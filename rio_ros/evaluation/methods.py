@@ -11,17 +11,22 @@ import numpy as np
 from rio_ros.core.arrays import Array
 from rio_ros.core.errors import RioError
 from rio_ros.core.settings import Settings
-from rio_ros.core.states import STATE
-from rio_ros.data.readers import input_name, read_track
+from rio_ros.core.states import STATE, joined
+from rio_ros.data.readers import Stream, input_name, read_track
 from rio_ros.data.readers.bags.files import find_parts
-from rio_ros.data.recording import Recording
-from rio_ros.data.tracks import write_track, write_tum
+from rio_ros.data.recording import Recording, Reference
+from rio_ros.data.tracks import longest_track, write_track, write_tum
+from rio_ros.evaluation.outage import HELD_SPEED
 
 if TYPE_CHECKING:
     from rio_ros.core.odometer import Odometer
     from rio_ros.core.online_learning import OnlineLearner
 
 Teach = Callable[["Odometer", Recording], "OnlineLearner"]  # makes the reference teach an odometer
+
+
+class ModelError(RioError):
+    """A model that cannot be loaded, which spoils every input."""
 
 
 @dataclass(frozen=True)
@@ -31,25 +36,31 @@ class ModelRun:
     adaptation: str
     teach: Teach | None = None
 
-    def states(self, recording: Recording, settings: Settings, folder: Path) -> tuple[Array, list[str]]:
+    def states(self, stream: Stream, reference: Reference, settings: Settings, folder: Path) -> tuple[Array, list[str]]:
         """The states of the longest track, and what there is to say. It is also written to `folder`."""
         import torch  # scoring tracks alone does without it
 
-        from rio_ros.core.odometer import Odometer, replay
+        from rio_ros.core.odometer import Odometer
         from rio_ros.data.model_files import load_model
 
         torch.set_num_threads(1)
-        odometer = Odometer(load_model(self.model), replace(settings, adaptation=self.adaptation))
-        teacher = self.teach(odometer, recording) if self.teach else None
-        states = replay(odometer, recording.samples)
-        write_track(folder, recording.name, states)
+        try:
+            model = load_model(self.model)
+        except RioError as error:
+            raise ModelError(error) from error
+        odometer = Odometer(model, replace(settings, adaptation=self.adaptation))
+        teacher, parts = None, []
+        for samples in stream:
+            if self.teach and not parts:  # it needs only the first stamp
+                teacher = self.teach(odometer, Recording(stream.name, samples, reference))
+            parts.append(odometer.push(samples))
+        states = joined([*parts, odometer.finish()])
+        write_track(folder, stream.name, states)
         remarks = odometer.report.remarks() + (teacher.remarks() if teacher else [])
-        return states[states["track"] == np.bincount(states["track"]).argmax()], remarks
+        return states[states["track"] == longest_track(states["track"])], remarks
 
-    def check(self, names: list[str]) -> None:
-        from rio_ros.data.model_files import load_model
-
-        load_model(self.model)
+    def outputs(self, name: str) -> list[str]:
+        return [f"{name}.csv", f"{name}.tum"]
 
 
 @dataclass(frozen=True)
@@ -62,13 +73,11 @@ class GivenTrack:
         named = (self.path / f"{name}{suffix}" for suffix in (".csv", ".tum", ".txt"))
         return next((path for path in named if path.is_file()), self.path)
 
-    def states(self, recording: Recording, settings: Settings, folder: Path) -> tuple[Array, list[str]]:
+    def states(self, stream: Stream, reference: Reference, settings: Settings, folder: Path) -> tuple[Array, list[str]]:
         """As `ModelRun.states`, with those fields of STATE that the track holds."""
-        path = self.file_for(recording.name)
+        path = self.file_for(stream.name)
         if path.is_dir() and not find_parts(path):
-            raise RioError(
-                f"{path} holds no {recording.name}.csv or {recording.name}.tum. Add it, or leave this input out."
-            )
+            raise RioError(f"{path} holds no {stream.name}.csv or {stream.name}.tum. Add it, or leave this input out.")
         track = read_track(path, self.topic)
         columns = {
             name: value for name, value in vars(track).items() if name in (STATE.names or ()) and value is not None
@@ -76,8 +85,11 @@ class GivenTrack:
         states = np.empty(len(track.time), [(name, STATE[name]) for name in columns])
         for name, column in columns.items():
             states[name] = column
-        write_tum(folder / f"{recording.name}.tum", track.time, track.position, track.orientation)
+        write_tum(folder / f"{stream.name}.tum", track.time, track.position, track.orientation)
         return states, list(track.notes)
+
+    def outputs(self, name: str) -> list[str]:
+        return [f"{name}.tum"]
 
     def check(self, names: list[str]) -> None:
         if not self.path.exists():
@@ -105,6 +117,6 @@ def methods_to_compare(
     labelled: dict[str, Method] = {}
     for method in dict.fromkeys(wanted):
         labels = chain([method.label], (f"{method.label}-{number}" for number in count(2)))
-        label = next(label for label in labels if label not in labelled)
+        label = next(label for label in labels if label not in (*labelled, HELD_SPEED))
         labelled[label] = replace(method, label=label)
     return list(labelled.values())

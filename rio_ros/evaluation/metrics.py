@@ -25,7 +25,8 @@ def figures_of(pair: Comparison, alignment: Alignment | None = None) -> Figures:
     """Every figure that the data allows. `alignment`, by default one yaw and one shift, affects ATE and RTE."""
     alignment = alignment or align_whole(pair.estimate[pair.usable], pair.reference[pair.usable])
     error = alignment(pair.estimate) - pair.reference
-    figures = {"ate_m": _rms(error[pair.usable])} | _distance_figures(pair)
+    end_error = (pair.from_start()(pair.estimate) - pair.reference)[pair.usable][-1]
+    figures = {"ate_m": _rms(error[pair.usable]), "end_m": abs(end_error)} | _distance_figures(pair)
     if pair.has("unfamiliar"):
         figures["unfamiliar_pct"] = 100 * pair.states["unfamiliar"].mean()
     if not pair.waypoints:
@@ -93,7 +94,7 @@ def _velocity_figures(pair: Comparison) -> Figures:
         stated = _mean_of_each_second(pair.sampled(planar(pair.states["velocity"])))[whole]
         ellipses = _mean_of_each_second(pair.ellipses("velocity_covariance"))[:, whole]
         if fit := _fit_to_ellipses(stated - truth, ellipses):
-            figures["vel_in_95"], figures["vel_nll"] = fit
+            figures["vel_in_95"], figures["vel_nll"], _ = fit
     return figures
 
 
@@ -103,19 +104,20 @@ def _position_coverage(pair: Comparison) -> Figures:
     alignment = pair.from_start()
     error = (alignment(pair.estimate) - pair.reference) / alignment.factor  # in the covariance's frame
     fit = _fit_to_ellipses(error[pair.usable], pair.ellipses("position_covariance")[:, pair.usable])
-    return {"pos_in_95": fit[0]} if fit else {}
+    return {"pos_in_95": fit[0], "pos_nees": fit[2]} if fit else {}
 
 
 def _mean_of_each_second(values: Array) -> Array:
     return np.asarray(np.lib.stride_tricks.sliding_window_view(values[..., 1:], RATE, axis=-1).mean(axis=-1))
 
 
-def _fit_to_ellipses(error: Array, ellipses: Array) -> tuple[float, float] | None:
-    """Per cent inside the 95 % ellipses and mean negative log-likelihood; None unless all are true covariances."""
+def _fit_to_ellipses(error: Array, ellipses: Array) -> tuple[float, float, float] | None:
+    """Per cent inside the 95 % ellipses, mean negative log-likelihood and median NEES. None for false covariances."""
     xx, xy, yy = ellipses
     determinant = xx * yy - xy**2
     if not ((xx > 0) & (determinant > 0)).all():
         return None
     # Whiten: x by itself, then y given x.
     squared = error.real**2 / xx + (error.imag - error.real * xy / xx) ** 2 * xx / determinant
-    return 100 * np.mean(squared < CHI2_95), np.mean(squared / 2 + np.log(2 * np.pi * np.sqrt(determinant)))
+    log_loss = np.mean(squared / 2 + np.log(2 * np.pi * np.sqrt(determinant)))
+    return 100 * np.mean(squared < CHI2_95), log_loss, np.median(squared)

@@ -1,6 +1,6 @@
 """Pictures of tracks over their reference, with the uncertainty that they state."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from io import BytesIO
 from pathlib import Path
 
@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import EllipseCollection
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from scipy.ndimage import uniform_filter1d
 
 from rio_ros.core.arrays import CHI2_95, Array
@@ -20,6 +21,15 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")  # 
 REFERENCE_COLOUR = "#444444"
 ELLIPSE_COUNT = 6
 MAX_POINTS = 5000  # per line: more would not show
+MOVING_SHARE = 0.25  # of the reference's usual speed; slower travel has no clear direction
+PANELS = {
+    "Position error (solid) and the 95 % ellipse's long radius (dashed)": "m",
+    "Speed": "m/s",
+    "Heading: the direction of travel": "degrees",
+    "Height": "m",
+    "Velocity's stated standard deviation (solid) and the ensemble's spread (dotted)": "m/s",
+    "Model updates (|), restores (○), rollbacks (×) and unfamiliar motion (shaded)": "",
+}
 
 
 def colour(index: int) -> str:
@@ -34,43 +44,54 @@ def save_track_plot(path: Path, states: Array, reference: Reference, title: str)
     _draw_reference(axes, pair)
     _draw_track(axes, pair, pair.from_start(), colour(0), ellipses=True)
     axes.legend()
-    axes.set_title(title.replace("$", r"\$"))  # or matplotlib reads it as mathematics
+    axes.set_title(_literal(title))
     with staged(path) as draft:
         figure.savefig(draft, format="png", dpi=120)
 
 
-def comparison_picture(tracks: Sequence[tuple[Comparison, Alignment]]) -> bytes:
-    """A PNG of several tracks of one recording, coloured in order: two maps, then error and adaptation over time."""
-    figure = Figure(figsize=(11, 8.5))
-    grid = figure.add_gridspec(
-        4, 2, height_ratios=(4.2, 1.7, 1.2, 0.3 + 0.15 * len(tracks)), left=0.08, right=0.98, top=0.96, bottom=0.06
-    )
-    grid.update(hspace=0.58, wspace=0.18)
-    scored = figure.add_subplot(grid[0, 0], title="Aligned as scored")
-    started = figure.add_subplot(grid[0, 1], title="Aligned at the start, with 95 % ellipses")
-    error = figure.add_subplot(grid[1, :], ylabel="m")
-    spread = figure.add_subplot(grid[2, :], sharex=error, ylabel="m/s")
-    events = figure.add_subplot(grid[3, :], sharex=error, yticks=[], ylim=(len(tracks) - 0.4, -0.6))
-    error.set_title("Position error from the start (solid) and the 95 % ellipse's long radius (dashed)", loc="left")
-    spread.set_title("Stated velocity standard deviation (solid) and the members' disagreement (dotted)", loc="left")
-    events.set_title("Model updates (|), restores (○), rollbacks (×) and unfamiliar motion (shaded)", loc="left")
-    events.set_xlabel("time (s)")
+def comparison_picture(tracks: Mapping[str, tuple[Comparison, Alignment]], failure_s: float = 0.0) -> bytes:
+    """A PNG of labelled tracks of one recording, coloured in order: two maps, then panels over time.
 
-    longest = max((pair for pair, _ in tracks), key=lambda pair: len(pair.time))
+    `failure_s` is how far into the recording the teacher failed and the tracks start.
+    """
+    heights = (4.6, 1.5, 1.5, 1.5, 1.3, 1.1, 0.3 + 0.15 * len(tracks))
+    figure = Figure(figsize=(11, 14))
+    grid = figure.add_gridspec(len(heights), 2, height_ratios=heights, left=0.08, right=0.98, top=0.94, bottom=0.04)
+    grid.update(hspace=0.62, wspace=0.18)
+    start = "failure" if failure_s else "start"
+    started = figure.add_subplot(grid[0, 0], title=f"Aligned at the {start}, with 95 % ellipses")
+    scored = figure.add_subplot(grid[0, 1], title="Aligned as for the position error (ATE)")
+    panels: list[Axes] = []
+    for row, (title, unit) in enumerate(PANELS.items(), 1):
+        panels.append(figure.add_subplot(grid[row, :], ylabel=unit, sharex=panels[0] if panels else None))
+        panels[-1].set_title(title, loc="left", fontsize=11)
+        panels[-1].grid(alpha=0.25)
+    error, speed, heading, height, spread, events = panels
+    events.set(yticks=[], ylim=(len(tracks) - 0.4, -0.6), xlabel=f"time since the {start} (s)")
+
+    longest = max((pair for pair, _ in tracks.values()), key=lambda pair: len(pair.time))
     _draw_reference(scored, longest)
     _draw_reference(started, longest)
     origin = longest.time[0]
-    for row, (pair, alignment) in enumerate(tracks):
+    for row, (pair, alignment) in enumerate(tracks.values()):
         _draw_track(scored, pair, alignment, colour(row), ellipses=False)
         _draw_track(started, pair, pair.from_start(), colour(row), ellipses=True)
         _draw_errors(error, spread, pair, origin, colour(row))
+        _draw_motion((speed, heading, height), pair, origin, colour(row), with_reference=pair is longest)
         _draw_events(events, pair, origin, row)
-    for axes in (error, spread):
+    for axes in (error, speed, spread):
         axes.set_ylim(bottom=0)
-        axes.grid(alpha=0.25)
+    error.set_xlim(0, longest.time[-1] - origin)
+    lines = [Line2D([], [], color=shade) for shade in (REFERENCE_COLOUR, *map(colour, range(len(tracks))))]
+    figure.legend(lines, ["reference", *map(_literal, tracks)], loc="upper center", ncols=5, frameon=False)
     picture = BytesIO()
     figure.savefig(picture, format="png", dpi=96)
     return picture.getvalue()
+
+
+def _literal(text: str) -> str:
+    """Matplotlib reads dollar signs as mathematics, and fails on the bytes of a name that is not UTF-8."""
+    return text.encode(errors="replace").decode().replace("$", r"\$")
 
 
 def _thinned(values: Array) -> Array:
@@ -127,11 +148,30 @@ def _draw_errors(error: Axes, spread: Axes, pair: Comparison, origin: float, sha
         draw(spread, uniform_filter1d(np.sqrt(pair.sampled(pair.states["ensemble_variance"])), second), ":")
 
 
+def _draw_motion(panels: Sequence[Axes], pair: Comparison, origin: float, shade: str, *, with_reference: bool) -> None:
+    """Speed, heading and height. A track's heading is drawn within half a turn of the reference's."""
+    time, ours, theirs = pair.steps()
+    if not len(time):
+        return
+    seconds = np.interp(time, pair.time[:-1] + np.diff(pair.time) / 2, np.diff(pair.time)) if pair.waypoints else 1.0
+    moving = np.abs(theirs) > MOVING_SHARE * np.sqrt(np.mean(np.abs(theirs) ** 2))
+    direction = np.full(len(time), np.nan)
+    direction[moving] = np.unwrap(np.angle(theirs[moving]))
+    curves = [(shade, ours, pair.sampled(pair.states["position"][:, 2]))]
+    curves += [(REFERENCE_COLOUR, theirs, pair.reference_height)] * with_reference
+    for line, steps, height in reversed(curves):
+        heading = np.degrees(direction + np.angle(steps * theirs.conj()))
+        climbed = np.where(pair.usable, height - height[pair.usable][0], np.nan)
+        series = (time, np.abs(steps) / seconds), (time, heading), (pair.time, climbed)
+        for axes, (at, values) in zip(panels, series, strict=True):
+            axes.plot(_thinned(at - origin), _thinned(values), color=line, linewidth=1)
+
+
 def _draw_events(axes: Axes, pair: Comparison, origin: float, row: int) -> None:
     time = pair.states["time"] - origin
     if pair.has("unfamiliar"):
         axes.fill_between(time, row - 0.4, row + 0.4, pair.states["unfamiliar"], color=colour(row), alpha=0.2, lw=0)
     for counter, marker in (("updates", "|"), ("restores", "o"), ("rollbacks", "x")):
         if pair.has(counter):
-            when = time[np.diff(pair.states[counter], prepend=0) > 0]
+            when = time[np.diff(pair.states[counter], prepend=pair.states[counter][0]) > 0]
             axes.plot(when, np.full(len(when), row), marker, color=colour(row), fillstyle="none")

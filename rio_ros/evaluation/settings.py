@@ -35,7 +35,7 @@ class ScoreSettings(Declared):
     teach_until: float = setting(
         0.0,
         "Also run each model with the reference as its teacher for so many seconds, and score only the time after "
-        "that. 0: no teaching.",
+        "that, beside holding the last speed. 0: no teaching.",
         limits=(0, 1e9),
     )
 

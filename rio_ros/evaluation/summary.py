@@ -2,32 +2,44 @@
 
 from collections.abc import Iterable, Sequence
 from statistics import fmean
+from textwrap import wrap
 from typing import NamedTuple
 
 from rio_ros.evaluation.metrics import Figures
 
-Scores = dict[str, Figures]  # by contender
+Scores = dict[str, Figures]  # by method
 
 
 class Column(NamedTuple):
     heading: str
+    unit: str
     decimals: int
     meaning: str
 
 
 COLUMNS = {
-    "path_m": Column("path m", 1, "The reference's length."),
-    "vel_m_s": Column("vel m/s", 3, "RMS error of each second's mean velocity, with the yaw fitted per 20 s."),
-    "ate_m": Column("ATE m", 2, "RMS position error."),
-    "rte_m": Column("RTE m", 2, "RMS error of the displacement over 60 s, scaled up for shorter recordings."),
-    "drift_pct": Column("drift %", 1, "Error of the distance travelled (D-drift)."),
-    "heading_deg_min": Column("yaw °/min", 1, "How fast the direction of travel turns away from the reference's."),
-    "height_m_per_100m": Column("z m/100m", 2, "Height error at the end, per 100 m travelled."),
-    "vel_in_95": Column("vel in 95", 0, "Per cent of velocity errors inside their 95 % ellipses."),
-    "pos_in_95": Column("pos in 95", 0, "Per cent of position errors inside their 95 % ellipses."),
-    "vel_nll": Column("vel NLL", 2, "Mean negative log-likelihood of the velocity errors. Lower is better."),
-    "unfamiliar_pct": Column("unfam. %", 0, "Share of the time in which the model flagged the motion as unfamiliar."),
+    "path_m": Column("Path length", "m", 1, "The reference's length."),
+    "end_m": Column("Final error", "m", 2, "Distance from the reference at the end, when both start together."),
+    "vel_m_s": Column("Velocity error", "m/s", 3, "RMS error of each second's velocity, with the yaw fitted per 20 s."),
+    "ate_m": Column(
+        "Position error", "ATE, m", 2, "RMS position error after alignment: the absolute trajectory error."
+    ),
+    "rte_m": Column(
+        "Error per minute", "RTE, m", 2, "RMS error of the displacement over 60 s: the relative trajectory error."
+    ),
+    "drift_pct": Column("Distance error", "%", 1, "Error of the distance travelled."),
+    "heading_deg_min": Column("Heading drift", "°/min", 1, "How fast the direction of travel leaves the reference's."),
+    "height_m_per_100m": Column("Height error", "m/100 m", 2, "Height error at the end, per 100 m travelled."),
+    "vel_in_95": Column("Velocity in ellipse", "%", 0, "Share of velocity errors inside their stated 95 % ellipses."),
+    "pos_in_95": Column("Position in ellipse", "%", 0, "Share of position errors inside their stated 95 % ellipses."),
+    "vel_nll": Column(
+        "Velocity log loss", "NLL", 2, "Mean negative log-likelihood of the velocity errors. Lower is better."
+    ),
+    "unfamiliar_pct": Column(
+        "Unfamiliar motion", "%", 0, "Share of the time that the model flagged as unlike its training."
+    ),
 }
+HEADING_WIDTH = 10  # characters, in a terminal
 
 
 def means(recordings: dict[str, Scores]) -> tuple[dict[str, Scores], Scores]:
@@ -64,7 +76,9 @@ def mean_rows(recordings: dict[str, Scores]) -> list[tuple[str, Scores]]:
 
 
 def text_table(rows: Sequence[tuple[str, Scores]]) -> str:
-    lines = [["recording", "track", *(column.heading for column in COLUMNS.values())]]
+    headings = [["", "", "Recording"], ["", "", "Track"]]
+    headings += [[*wrap(column.heading, HEADING_WIDTH), f"({column.unit})"] for column in COLUMNS.values()]
+    lines = [list(line) for line in zip(*headings, strict=True)]
     lines += [[name, label, *cells(figures)] for name, scores in rows for label, figures in scores.items()]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     form = "  ".join(f"{{:{'<' if index < 2 else '>'}{width}}}" for index, width in enumerate(widths))

@@ -60,7 +60,7 @@ def test_a_bad_reference_stops_the_conversion_only_if_asked_for(recording, tmp_p
 
 @pytest.mark.parametrize(
     ("arguments", "cause"),
-    [("walk.npz walk.npz", "already exists"), ("walk.npz a.bag", "cannot be written"), ("gone a", "No such file")],
+    [("walk.npz walk.npz", "overwrite the input"), ("walk.npz a.bag", "cannot be written"), ("gone a", "No such file")],
 )
 def test_refusals_write_nothing(tmp_path, capsys, arguments, cause):
     assert main(["convert", *arguments.split()]) == 1

@@ -11,6 +11,7 @@ import pytest
 
 from rio_ros.cli import workers
 from rio_ros.cli.main import main
+from rio_ros.core.rotations import yawed
 from rio_ros.core.simulation import simulate_walk
 from rio_ros.data.bag_writer import write_bag
 from rio_ros.data.recording import Reference
@@ -34,7 +35,7 @@ def save(name, reference=TRUTH):
 
 
 def evaluate(*arguments, status=0):
-    assert main(["eval", *map(str, arguments), "--out", "out"]) == status
+    assert main(["eval", *map(str, arguments), "--out", "out", "--overwrite"]) == status
     return json.loads(Path("out/metrics.json").read_text())
 
 
@@ -103,6 +104,35 @@ def test_a_dataset_is_scored_as_published_unless_its_clock_is_far_off():
     assert evaluate("late.npz", "--track", "long.tum")["recordings"][0]["clock_offset_s"] == pytest.approx(-2, abs=0.01)
 
 
+@pytest.mark.parametrize(
+    ("scale", "turn_rate", "cause"),
+    [(1.2, 0, "the speed: the distance came out 20 % too long"), (1, 0.04, "the heading")],
+)
+def test_the_report_opens_with_the_error_a_baseline_and_the_cause(tmp_path, scale, turn_rate, cause):
+    steps = yawed(np.diff(TRUTH.position, axis=0, prepend=0), turn_rate * TRUTH.time)
+    write_tum(tmp_path / "off.tum", TRUTH.time, scale * np.cumsum(steps, axis=0))
+    end = evaluate("walk.npz", "--track", "off.tum")["mean"]["off"]["end_m"]
+    opening = Page(tmp_path / "out/report.html").text.split("Recording")[0]
+    assert all(words in opening for words in (f"off ended {end:.1f} m from", "standing still", cause))
+
+
+def test_an_outage_is_scored_beside_the_held_speed(tmp_path):
+    """The reference doubles its pace at the failure, so holding the speed covers half of the way."""
+    position = TRUTH.position + (TRUTH.position - TRUTH.position[300]) * (TRUTH.time > 15)[:, None]
+    save("faster.npz", replace(TRUTH, position=position))
+    write_tum(tmp_path / "same.tum", TRUTH.time, yawed(position, 1.0) + 7)
+    scores = evaluate("faster.npz", "--track", "same.tum", "--teach-until", 15)["mean"]
+    assert scores["same"]["end_m"] < 0.01
+    assert scores["held-speed"]["drift_pct"] == pytest.approx(50, abs=4)
+    assert scores["held-speed"]["end_m"] == pytest.approx(np.linalg.norm(position[-1] - position[300]) / 2, rel=0.2)
+
+
+def test_a_warning_of_several_methods_is_said_once(capsys):
+    np.savez("g.npz", **dict(np.load("walk.npz")) | {"accel": SAMPLES.accel / 9.80665})
+    evaluate("g.npz", "--adaptation", "off", "--adaptation", "naive")
+    assert capsys.readouterr().err.count("is in g") == 1
+
+
 def test_markup_in_names_stays_text(tmp_path):
     name, track, topic = "<img src=x onerror=alert(1)>$^{{7*7}}$", "<script>alert(2)&amp;", '"><b>reference'
     save(f"{name}.npz")
@@ -139,7 +169,7 @@ def test_a_bad_input_among_many_costs_only_its_own_row(tmp_path, monkeypatch, ca
         ("walk.npz --reference later.tum", "another clock"),
         ("walk.npz bare.npz --track long.tum", "one track"),
         ("walk.npz bare.npz --reference long.tum", "one input only"),
-        ("walk.npz other/walk.npz", "2 inputs are called walk"),
+        ("walk.npz other/walk.npz", "both be written as walk"),
         ("walk.npz --track other", "holds no walk.csv"),
     ],
 )

@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from matplotlib.colors import to_rgb
+from matplotlib.image import imread
 
 from rio_ros.cli.main import main
 from rio_ros.core.odometer import Odometer, replay
@@ -12,6 +14,7 @@ from rio_ros.data.bag_writer import write_bag
 from rio_ros.data.model_files import load_model
 from rio_ros.data.npz_writer import write_npz
 from rio_ros.data.readers import read_track
+from rio_ros.evaluation.track_picture import LINE
 
 COLUMNS = "time,x,y,z,vx,vy,vz,var_x,cov_xy,var_y,var_z,var_vx,cov_vxy,var_vy,var_vz"
 
@@ -74,7 +77,7 @@ def test_bad_inputs_do_not_stop_the_others(clip, tmp_path, capsys, monkeypatch, 
     errors = capsys.readouterr().err
     assert "missing.bag: No such file" in errors
     assert "slow.npz: The sample rate" in errors
-    assert names(tmp_path / "out") == ["walk.csv", "walk.settings.json", "walk.tum"]
+    assert names(tmp_path / "out") == ["walk.csv", "walk.png", "walk.settings.json", "walk.tum"]
 
 
 @pytest.mark.parametrize(
@@ -104,6 +107,14 @@ def test_the_current_folder_is_named_after_itself_and_its_files_are_kept(clip, t
     assert main(["run", ".", "--out", "."]) == 1
     assert main(["run", ".", "--out", "../out"]) == 0
     assert "stairs.tum" in names(tmp_path / "out")
+
+
+def test_the_picture_shows_the_track_unless_told_not_to(clip, tmp_path):
+    assert main(["run", "walk.npz", "--out", "out"]) == 0
+    rows, columns = np.nonzero(np.abs(imread("out/walk.png") - to_rgb(LINE)).max(axis=2) < 0.01)
+    assert max(np.ptp(rows), np.ptp(columns)) > 150
+    assert main(["run", "walk.npz", "--out", "bare", "--no-plot"]) == 0
+    assert names(tmp_path / "bare") == ["walk.csv", "walk.settings.json", "walk.tum"]
 
 
 def test_the_adapted_model_is_saved(clip, walk, model, tmp_path):

@@ -53,7 +53,9 @@ def test_a_line_walked_too_fast_has_the_figures_worked_out_by_hand():
         "vel_nll": 0.01 / 0.04 / 2 + np.log(2 * np.pi * 0.04),
         "unfamiliar_pct": 25,
     }
-    assert score(states, reference_of(TIME + 0j)) == pytest.approx(expected, rel=0.01, abs=1e-6)
+    figures = score(states, reference_of(TIME + 0j))
+    assert figures["end_m"] == pytest.approx(0.1 * TIME[-1], rel=0.01)
+    assert {name: figures[name] for name in expected} == pytest.approx(expected, rel=0.01, abs=1e-6)
 
 
 def test_nothing_is_mirrored_and_only_scaled_on_request():

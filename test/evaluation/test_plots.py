@@ -7,6 +7,7 @@ from rio_ros.core.states import STATE
 from rio_ros.data.recording import Reference
 from rio_ros.evaluation.alignment import Alignment
 from rio_ros.evaluation.comparison import compare
+from rio_ros.evaluation.outage import since_failure
 from rio_ros.evaluation.plots import comparison_picture, save_track_plot
 
 TIME = np.arange(401) / 20
@@ -40,6 +41,17 @@ def test_ellipses_turn_with_the_track_and_any_title_is_drawn(tmp_path, states, s
 
 
 def test_adaptation_is_marked_when_it_happened(states, saved):
-    comparison_picture([(compare(states, NORTHWARD), Alignment())])
+    comparison_picture({"ours": (compare(states, NORTHWARD), Alignment())})
     marks = {line.get_marker(): list(line.get_xdata()) for line in saved[0].axes[-1].lines}
     assert marks == {"|": [5, 12], "o": [15], "x": []}
+
+
+def test_an_outage_is_drawn_from_the_failure_with_ellipses_that_start_there(states, saved):
+    states["position_covariance"] *= 1 + TIME[:, None, None]
+    pair = since_failure(compare(states, NORTHWARD, (10, 20)), NORTHWARD, 10)
+    comparison_picture({"ours": (pair, Alignment())}, 10)
+    error, speed, heading, *_, events = saved[0].axes[2:]
+    assert error.lines[1].get_ydata()[[0, -1]] == pytest.approx(np.sqrt(5.991 * 4 * np.array([0.05, 9.95])))
+    assert [line.get_ydata() for line in speed.lines] == [pytest.approx(1)] * 2
+    assert [line.get_ydata() for line in heading.lines] == [pytest.approx(90)] * 2
+    assert list(events.lines[0].get_xdata()) == [2]

@@ -9,13 +9,13 @@ from rio_ros.core.errors import RioError
 from rio_ros.core.samples import Samples
 from rio_ros.data.read_options import ReadOptions
 from rio_ros.data.readers import formats, limits, poses
-from rio_ros.data.readers.opening import input_name, opening
+from rio_ros.data.readers.opening import input_name, input_names, opening
 from rio_ros.data.readers.source import Source
 from rio_ros.data.readers.tracks import read_track
 from rio_ros.data.recording import Recording, Reference
 from rio_ros.data.tracks import Track
 
-__all__ = ["Stream", "Track", "input_name", "read_recording", "read_track", "stream_recording"]
+__all__ = ["Stream", "Track", "input_name", "input_names", "read_recording", "read_track", "stream_recording"]
 
 
 @dataclass
@@ -37,6 +37,11 @@ class Stream:
             source = formats.pick(self.path, self.options, scratch, self.notes)
             self.length = source.length
             yield from _chunks(source)
+
+    def reference(self, name: str, notes: list[str]) -> Reference | None:
+        """As `read_recording` finds it, but without holding a bag's samples."""
+        with opening(self.path) as scratch:
+            return _reference(formats.pick(self.path, self.options, scratch, notes), name, notes)
 
 
 def stream_recording(path: str | Path, **options: Any) -> Stream:

@@ -6,7 +6,7 @@ import tempfile
 import tokenize
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
@@ -27,6 +27,19 @@ class InputError(RioError):
 def input_name(path: Path) -> str:
     """What the outputs are called: the input's stem or, for "." and "..", the folder's name."""
     return Path(os.path.realpath(path)).name if path.name in ("", "..") else path.stem
+
+
+def input_names(paths: Sequence[Path]) -> list[str]:
+    """Of inputs whose results go into one folder."""
+    named: dict[str, Path] = {}
+    for path in paths:
+        if (name := input_name(path)) in named:
+            raise RioError(
+                f"{named[name]} and {path} would both be written as {name}. "
+                "Rename one, or give them different --out folders."
+            )
+        named[name] = path
+    return list(named)
 
 
 @contextmanager

@@ -95,10 +95,10 @@ def _from_bag(bag: Bag, name: str | None) -> Track:
 
 
 def _longest(track: Track, restarts: Array, notes: list[str]) -> Track:
-    pieces = np.split(np.arange(len(track.time)), np.flatnonzero(restarts) + 1)
-    if len(pieces) > 1:
-        notes.append(f"{track.source} holds {len(pieces)} tracks. The longest is used.")
-    return _take(track, max(pieces, key=len))
+    numbers = np.r_[0, np.cumsum(restarts)]
+    if numbers[-1]:
+        notes.append(f"{track.source} holds {numbers[-1] + 1} tracks. The longest is used.")
+    return _take(track, numbers == tracks.longest_track(numbers))
 
 
 def _take(track: Track, rows: Array) -> Track:
