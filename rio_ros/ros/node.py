@@ -22,6 +22,7 @@ from rio_ros.ros.parameters import declare, on_change
 from rio_ros.ros.polled_subscription import serve_ready
 from rio_ros.ros.saving import Saver, starting_model
 from rio_ros.ros.settings import SWITCHABLE, LiveSettings, NodeSettings
+from rio_ros.ros.warm_up import warm_up
 
 SERVE_EVERY_S = 0.1  # services, parameters and timers wait about this long at most
 
@@ -35,15 +36,18 @@ class RioNode(LifecycleNodeMixin, Node):
         live_settings = declare(self, LiveSettings, SWITCHABLE)
         self._odometer = Odometer(starting_model(settings), live_settings)
         self._outputs = Outputs(self, settings)
-        self._imu = ImuInput(self)
-        self._diagnostics = Diagnostics(self, self._odometer, self._imu, self._outputs)
-        self._map, self._saver = MapOutput(self, settings), Saver(self, self._odometer, settings)
-        self._diagnostics.optional["fixes"] = self._map.finding
+        self._saver = Saver(self, self._odometer, settings)
         self._teacher = None
         if settings.teacher:
             from rio_ros.ros.teacher_input import TeacherInput  # brings in the training code
 
             self._teacher = TeacherInput(self, self._odometer, settings.teacher)
+        warm_up(self._odometer.model, live_settings.adaptation)  # before the IMU's messages begin to queue
+        self._imu = ImuInput(self)
+        self._map = MapOutput(self, settings)
+        self._diagnostics = Diagnostics(self, self._odometer, self._imu, self._outputs)
+        self._diagnostics.optional["fixes"] = self._map.finding
+        if self._teacher:
             self._diagnostics.optional["teacher"] = self._teacher.finding
         on_change(self, live_settings, lambda changes: self._odometer.set_adaptation(changes["adaptation"]))
         self.create_service(Trigger, "rio/reset", self._reset)

@@ -18,11 +18,14 @@ def rclpy():
 
 
 @pytest.fixture(scope="session")
-def graph(rclpy, tmp_path_factory):
+def graph(rclpy, model, tmp_path_factory):
     """Starts processes and talks to them. /tf and /clock are global, so each pytest worker has its own domain."""
     from rclpy.signals import SignalHandlerOptions
     from ros_graph import Graph
 
+    from rio_ros.ros.warm_up import warm_up
+
+    warm_up(model, "causal")  # compiles once, and every node then loads the result
     domain = 61 + int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % 40
     rclpy.init(args=[], domain_id=domain, signal_handler_options=SignalHandlerOptions.NO)
     graph = Graph(domain, tmp_path_factory.mktemp("logs"))
