@@ -47,6 +47,10 @@
     # Negate the acceleration, for sensors whose upward axis reads -9.81 at rest.
     invert_accel: false
 
+    # Negate one mirrored axis, or the whole gyro, from the first sample on. One of none, accel_x,
+    # accel_y, accel_z, gyro, gyro_x, gyro_y, gyro_z.
+    invert_axis: "none"
+
     # Which times to use. auto: the header's, or the receive times if the header's do not advance.
     # One of auto, header, receive.
     stamps: "auto"

@@ -23,6 +23,11 @@ class Report:
         self.counts[kind] += count
         self.notices[kind] = Notice(kind, message, warning)
 
+    def retract(self, kind: str) -> None:
+        """Later samples have shown that the notice was wrong."""
+        self.notices.pop(kind, None)
+        self.counts.pop(kind, None)
+
     def counted(self) -> list[Notice]:
         """The notices, each saying how often it has occurred if that is more than once."""
         return [

@@ -78,3 +78,8 @@ def joined(segments):
 
 def beginnings(segments):
     return [segment.begins for segment in segments if segment.begins]
+
+
+def flags(segments):
+    """For each sample, whether the gyro and the accelerometer are marked broken."""
+    return [(segment.gyro_broken, segment.accel_broken) for segment in segments for _ in segment.samples.time]

@@ -190,8 +190,3 @@ def test_a_foots_first_impact_is_left_alone():
     accel = BARE.accel.copy()
     accel[1000:1003] = np.outer([53, 23, 15], BARE.accel[0] / GRAVITY)
     assert_restored(check(replace(BARE, accel=accel))[0], replace(BARE, accel=accel))
-
-
-def test_readings_that_freeze_are_pointed_out():
-    frozen = WALK[np.arange(len(WALK)).clip(0, 1600)]
-    assert "frozen" in check(replace(frozen, time=WALK.time))[1].notices

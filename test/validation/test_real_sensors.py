@@ -8,6 +8,7 @@ import pytest
 from damage import beginnings, check, in_degrees, in_g, joined
 
 from rio_ros.core.errors import RioError
+from rio_ros.core.validation.mirrored import inverted
 from rio_ros.data.readers import read_recording
 
 CORRECTIONS = {"accel_unit", "gyro_unit", "gravity", "stamps", "reread"}
@@ -100,3 +101,17 @@ def test_odd_sensors_get_the_corrections_they_need_and_no_others(real_data, name
 def test_unusable_sensors_are_refused(real_data, name, words):
     with pytest.raises(RioError, match=words):
         check(read_case(real_data, name))
+
+
+@pytest.mark.parametrize("name", ["dresden-drive", "euroc-V1_01", "tumvi-room3", "hipnuc-*", "morpinet-*", "rocip-r61"])
+def test_the_sound_recordings_closest_to_a_fault_raise_no_alarm(real_data, name):
+    segments, report = check(read_recording(min(real_data.glob(f"corpus/*/*/{name}.npz"))).samples)
+    assert not any(segment.gyro_broken or segment.accel_broken for segment in segments)
+    assert not {"mirrored_axis", "accel_sign"} & set(report.notices)
+
+
+@pytest.mark.parametrize("name", ["llio-30", "tyrex-a_iphone4s_dist_frontpocket"])
+@pytest.mark.parametrize("axis", ["gyro_x", "gyro_y", "gyro_z"])
+def test_a_mirrored_axis_is_corrected_on_a_foot_and_in_a_pocket(real_data, name, axis):
+    samples = read_recording(next(real_data.glob(f"corpus/*/*/{name}.npz"))).samples
+    assert np.array_equal(joined(check(inverted(samples, axis))[0]).gyro[-1000:], samples.gyro[-1000:])

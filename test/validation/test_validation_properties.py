@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from damage import check, in_bursts, in_degrees, in_g, joined, shifted, short_walk, with_values
+from damage import check, flags, in_bursts, in_degrees, in_g, joined, shifted, short_walk, with_values
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
@@ -38,6 +38,9 @@ DAMAGES = st.one_of(
     st.builds(lambda column, value: lambda s: with_values(s, column, slice(None), value), COLUMNS, NUMBERS),
     st.builds(scaled, COLUMNS, NUMBERS),
     st.builds(noisy, COLUMNS, NUMBERS),
+    st.builds(
+        lambda column: lambda s: with_values(s, column, (slice(None), 1), 0.3), st.sampled_from(["gyro", "accel"])
+    ),
     st.builds(lambda seconds: lambda s: shifted(s, seconds), LEAPS),
     st.builds(lambda step: lambda s: s[::step], st.sampled_from([-1, 2, 4, 10, 60])),
     st.builds(lambda step_s: lambda s: in_bursts(s, step_s), st.sampled_from([0, 0.001])),
@@ -79,9 +82,11 @@ def test_validated_samples_are_sound_in_any_chunking(samples, chunk):
     segments, report = check(samples, refusals=refusals)
     others, other_report = check(samples, chunk, other_refusals)
     assert (report, refusals[:1]) == (other_report, other_refusals[:1])
+    assert flags(segments) == flags(others)
     latest = None
     for (first, run), (other_first, other_run) in zip(runs_of(segments), runs_of(others), strict=True):
         assert replace(first, samples=None) == replace(other_first, samples=None)
+        np.testing.assert_array_equal(run.offsets(), other_run.offsets())
         for column in ("time", "gyro", "accel", "orientation"):
             np.testing.assert_allclose(getattr(run, column), getattr(other_run, column), rtol=1e-14, atol=1e-12)
         assert np.isfinite(np.c_[run.time, run.gyro, run.accel]).all()

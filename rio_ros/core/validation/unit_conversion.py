@@ -23,7 +23,7 @@ MAX_WAITS = 3  # start-up buffers for which an ambiguous turn is held, in the ho
 class UnitConverter:
     def __init__(self, settings: InputSettings, report: Report) -> None:
         self._settings, self._report = settings, report
-        self._monitor = UnitMonitor(settings, report)
+        self._monitor = UnitMonitor(settings)
         self._units = Units()  # as last handed on
         self._startup = StartupBuffer()
         self._undecided: list[Samples] = []
@@ -99,6 +99,8 @@ class UnitConverter:
             self._report.say("accel_unit", f"The acceleration is in g, so it is multiplied by {GRAVITY} to give m/s².")
         if units.gyro_unit != self._units.gyro_unit == "rad/s":
             self._report.say("gyro_unit", "The gyro is in deg/s, so it is converted to rad/s.")
+        if units.gyro_unit != self._units.gyro_unit == "deg/s":
+            self._report.retract("gyro_unit")
         if units.gravity_removed and not self._units.gravity_removed:
             message = (
                 "The acceleration has no gravity in it, so gravity is restored from the quaternion. "

@@ -13,7 +13,8 @@ from rio_ros.core.arrays import DEGREE, GRAVITY, Array
 from rio_ros.core.samples import Samples
 from rio_ros.core.validation.ahrs import is_set, is_unit, tilts_with_gyro, upward
 from rio_ros.core.validation.settings import InputSettings
-from rio_ros.core.validation.vectors import cross, integrate, length, rotate
+from rio_ros.core.validation.stuck import ACCEL, StuckDetector, bounces, describe
+from rio_ros.core.validation.vectors import cross, integrate, length, rotate, smoothed
 
 GRAVITY_BAND = (0.6 * GRAVITY, 1.6 * GRAVITY)  # where one second's mean acceleration lies, m/s²
 FAST = 7.0  # rad/s: a whole second faster than this is rare, but as deg/s it is a gentle turn
@@ -55,6 +56,7 @@ class Detection:
     faults: list[str] = field(default_factory=list)
     gyro_proven: bool = False  # rather than presumed
     gravity_seen: bool = False
+    all_varied: bool = False  # every axis has changed within one second, as a working sensor's do
 
 
 class Means(NamedTuple):
@@ -69,9 +71,15 @@ class Means(NamedTuple):
 
 def detect_units(samples: Samples, settings: InputSettings, before: Detection) -> Detection:
     """What stood `before` stays unless these samples contradict it."""
-    samples = replace(samples, gyro=_clipped(samples.gyro), accel=_clipped(samples.accel))
+    all_vary = bool(np.ptp(samples.gyro, axis=0).all() and np.ptp(samples.accel, axis=0).all())
+    if before.all_varied and not all_vary:  # a stuck axis says nothing about units, and a later check names it
+        return before
+    raw, samples = samples, replace(samples, gyro=_clipped(samples.gyro), accel=_clipped(samples.accel))
     means = _means(samples)
     units, fault = _detect_accel(samples, means, settings.accel_unit, before)
+    lacks_gravity = (fault or units.gravity_removed) and means.size > 0
+    if lacks_gravity and not all_vary and (stuck := StuckDetector().push(raw, len(raw))[0][ACCEL]):
+        fault = f"{describe(ACCEL, stuck)}, so gravity cannot be found. Check the sensor, its wiring and its driver."
     if fault:
         return Detection(units, [fault])
     if units.gravity_removed:
@@ -87,7 +95,7 @@ def detect_units(samples: Samples, settings: InputSettings, before: Detection) -
     faults = [fault] if fault else []
     if units.gravity_removed and not fault and not tilts_with_gyro(samples, units.gyro_scale):
         faults = [FALSE_TILT]
-    return Detection(units, faults, proven, not units.gravity_removed)
+    return Detection(units, faults, proven, not units.gravity_removed, all_vary)
 
 
 def _detect_accel(samples: Samples, means: Means, setting: str, before: Detection) -> tuple[Units, str]:
@@ -150,9 +158,11 @@ def _detect_gyro(samples: Samples, means: Means, setting: str, before: Detection
     if proven:
         return unit, True, ""
     # A gyro in rad/s with an axis reversed loses at most four times as much as no gyro at all.
-    tumbles = speed > FAST or means.size - means.radians > 6 * (means.size - means.degrees)
+    # And what turns by under 7 deg/s cannot lose much with no gyro at all.
+    lost = means.size - means.degrees
+    tumbles = speed > FAST or (means.size - means.radians > 6 * lost and lost < 0.1)
     # What is lost must exceed what the motion itself could add or take away.
-    slack = 3 * max(means.degrees - GRAVITY, 0) + means.size - means.degrees
+    slack = 3 * max(means.degrees - GRAVITY, 0) + lost
     if tumbles and means.radians < min(0.96 * means.degrees, 0.94 * GRAVITY, GRAVITY - slack):
         return "deg/s", True, ""
     if unit == "deg/s" or _too_rough_for_radians(samples):
@@ -165,13 +175,13 @@ def _too_rough_for_radians(samples: Samples) -> bool:
     if len(samples) < 10:
         return False
     up = samples.accel.mean(0)
-    gyro = _roughness(cross(samples.gyro, up / max(length(up), 1e-9)))
+    gyro = _roughness(cross(samples.gyro, up / max(float(length(up)), 1e-9)))
     return gyro > max(0.1, 2 * _roughness(samples.accel))
 
 
 def _really_bounces(accel: Array) -> bool:
     """Whether it goes up and down, with a real sensor's noise."""
-    return len(accel) > 10 and length(_smoothed(accel)).std() > 0.7 and _roughness(accel) > 0.3 * _roughness(accel, 1)
+    return len(accel) > 10 and bounces(accel) and _roughness(accel) > 0.3 * _roughness(accel, 1)
 
 
 def _roughness(vectors: Array, order: int = 2) -> float:
@@ -182,7 +192,7 @@ def _means(samples: Samples) -> Means:
     turns = samples.gyro * np.diff(samples.time, prepend=samples.time[0])[:, None]
     held = [rotate(integrate(turns * scale), samples.accel) for scale in (1, DEGREE)]
     radians, degrees, unturned = (float(length(accel.mean(0))) for accel in (*held, samples.accel))
-    sizes = length(_smoothed(samples.accel))
+    sizes = length(smoothed(samples.accel))
     return Means(radians, degrees, unturned, float(sizes.mean()), bool(sizes.std() > 0.2 * sizes.mean()))
 
 
@@ -191,9 +201,3 @@ def _clipped(vectors: Array) -> Array:
     sizes = length(vectors)
     most = 2 * np.sort(sizes)[int(0.8 * (len(sizes) - 1))]
     return np.asarray(vectors * np.divide(most, sizes, out=np.ones(len(sizes)), where=sizes > most)[:, None])
-
-
-def _smoothed(vectors: Array) -> Array:
-    """About twenty means, which leaves out vibration."""
-    each = max(1, len(vectors) // 20)
-    return np.asarray(vectors[: len(vectors) // each * each].reshape(-1, each, 3).mean(1))

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from rio_ros.core.report import Report
 from rio_ros.core.samples import Samples
 from rio_ros.core.validation.blocks import Blocks
 from rio_ros.core.validation.settings import InputSettings
@@ -21,8 +20,8 @@ SHAKEN_BLOCKS, SLIGHT = 5, (0.02, 0.3)
 
 
 class UnitMonitor:
-    def __init__(self, settings: InputSettings, report: Report) -> None:
-        self._settings, self._report = settings, report
+    def __init__(self, settings: InputSettings) -> None:
+        self._settings = settings
         self.detection = Detection()  # the latest without faults
         self.false_tilt = False  # the quaternion that restores gravity has failed before it earned any trust
         self._turned = 0.0  # rad, in the blocks that were judged sound
@@ -30,7 +29,6 @@ class UnitMonitor:
         self._hold_levels = list(HOLD_LEVELS)
         self._checked_speed = HARMLESS  # the mean turn rate up to which blocks need no closer look
         self._shaken = 0
-        self._varied = False  # whether the block before did
 
     def start(self, detection: Detection, rate: float) -> None:
         self.detection, self.false_tilt, self._blocks = detection, False, Blocks(rate)
@@ -85,7 +83,3 @@ class UnitMonitor:
         if self._presumed and shaking > SHAKEN and SLIGHT[0] < speed < SLIGHT[1]:
             self._shaken += 1
             self.detection = replace(self.detection, gyro_proven=self._shaken >= SHAKEN_BLOCKS)
-        varied, self._varied = self._varied, shaking > 1e-5
-        if varied and not self._varied and speed > 0.05:
-            message = "The readings froze in mid-turn, which spoils the heading. Check the sensor's connection."
-            self._report.say("frozen", message, warning=True)

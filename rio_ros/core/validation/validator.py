@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
@@ -9,10 +10,12 @@ from rio_ros.core.errors import RioError
 from rio_ros.core.report import Report
 from rio_ros.core.samples import CHUNK_SAMPLES, Samples, Segment
 from rio_ros.core.validation.ahrs import AhrsCheck
+from rio_ros.core.validation.mirrored import inverted
 from rio_ros.core.validation.ordering import GAP_S, Ordering
 from rio_ros.core.validation.range_check import RangeCheck
 from rio_ros.core.validation.rate_monitor import RateMonitor
 from rio_ros.core.validation.refusal import Refusal
+from rio_ros.core.validation.sensors import SensorCheck
 from rio_ros.core.validation.settings import InputSettings
 from rio_ros.core.validation.spikes import SpikeFilter
 from rio_ros.core.validation.stamps import StampSource
@@ -37,6 +40,7 @@ class Validator:
         self._order = Ordering(report)
         self._rate = RateMonitor(report)
         self._units = UnitConverter(settings, report)
+        self._sensors = SensorCheck(report)
         self._spikes: SpikeFilter
         self._ahrs: AhrsCheck | None = None  # None until samples have come through since the last break
         self._input: Samples | None = None  # the latest, for its columns
@@ -55,7 +59,7 @@ class Validator:
         """Whatever is still held, at the end of the input."""
         if self._input is None:
             return []
-        segments = self._collect(self._check(self._input[:0], last=True))
+        segments = self._collect(self._check(self._input[:0], last=True), last=True)
         if self._latest is None and not self._refused:
             raise self._error(Refusal([TOO_SHORT]))
         return segments
@@ -79,42 +83,50 @@ class Validator:
             yield from self._units.push(item) if isinstance(item, Segment) else [item]
 
     def _clean(self, segment: Segment) -> None:
-        samples, rate = segment.samples, segment.rate
+        samples = segment.samples
         if segment.begins:
-            self._spikes, self._ahrs = SpikeFilter(rate, self._report), None
+            self._emit(self._sensors.finish())
+            self._sensors.start(segment.rate)
+            self._spikes, self._ahrs = SpikeFilter(segment.rate, self._report), None
             if self._latest is not None and self._latest - GAP_S / 2 <= samples.time[0] <= self._latest:
                 samples = samples[samples.time > self._latest]  # a burst, spread back over the break
-        if not (len(samples) and len(samples := self._spikes.push(samples))):
-            return
-        begins = self._ahrs is None
-        self._ahrs = self._ahrs or AhrsCheck(samples, rate, self._report)
-        checked = Samples(
-            samples.time, samples.gyro, samples.accel, self._ahrs.push(samples), clock_offset=samples.clock_offset
-        )
-        self._ready.append(self._begin(checked, rate) if begins else Segment(checked, rate))
-        self._latest = float(samples.time[-1])
+        if len(samples) and len(samples := self._spikes.push(samples)):
+            self._emit(self._sensors.push(samples))
 
-    def _begin(self, samples: Samples, rate: float) -> Segment:
+    def _emit(self, segments: Iterable[Segment]) -> None:
+        for segment in segments:
+            samples, begins, gap_s = segment.samples, None, 0.0
+            if self._ahrs is None or segment.begins:
+                self._ahrs = AhrsCheck(samples, segment.rate, self._report)
+                begins, gap_s = self._beginning(float(samples.time[0]))
+            orientation = self._ahrs.push(samples)
+            valid = Samples(samples.time, samples.gyro, samples.accel, orientation, clock_offset=samples.clock_offset)
+            self._ready.append(Segment(valid, segment.rate, begins, gap_s, segment.gyro_broken, segment.accel_broken))
+            self._latest = float(samples.time[-1])
+
+    def _beginning(self, time: float) -> tuple[Literal["track", "gap"], float]:
         """The checks only say that the stream broke. How, follows from the samples that have come through."""
         if self._latest is None:
-            return Segment(samples, rate, "track")
-        gap_s = float(samples.time[0]) - self._latest
+            return "track", 0.0
+        gap_s = time - self._latest
         if gap_s <= 0:
             message = f"The stamps jumped back by {-gap_s:.3g} s, so a new track begins."
             self._report.say("restart", message, warning=True)
-            return Segment(samples, rate, "track")
+            return "track", 0.0
         if gap_s > GAP_S:
-            message = f"There is a gap of {gap_s:.3g} s. The pose is held across such gaps, and its covariance grows."
+            message = f"There is a gap of {gap_s:.3g} s. The motion in it is unknown, so the covariance grows."
             self._report.say("gap", message, warning=True)
-        return Segment(samples, rate, "gap", gap_s)
+        return "gap", gap_s
 
-    def _collect(self, items: Iterable[Segment | Refusal]) -> list[Segment]:
+    def _collect(self, items: Iterable[Segment | Refusal], last: bool = False) -> list[Segment]:
         overdue, refusal = bool(self._ready), None
         for item in items:
             if isinstance(item, Segment):
                 self._clean(item)
             else:
                 refusal, self._refused = refusal or item, True
+        if last:
+            self._emit(self._sensors.finish())
         if refusal and not overdue:
             raise self._error(refusal)
         segments, self._ready = self._ready, []
@@ -127,12 +139,12 @@ class Validator:
     def _own_copy(self, samples: Samples) -> Samples:
         """In double precision. Samples are held across calls, and the caller may reuse its arrays."""
         copy = Samples(
-            **{name: np.array(column, float) for name, column in vars(samples).items() if column is not None}
+            **{name: np.array(column, float, order="C") for name, column in vars(samples).items() if column is not None}
         )
         if self._settings.invert_accel:
             copy = replace(copy, accel=-copy.accel)
         self._input = copy
-        return copy
+        return inverted(copy, self._settings.invert_axis)
 
 
 def validate_all(samples: Samples, settings: InputSettings, report: Report) -> list[Segment]:

@@ -39,3 +39,9 @@ def integrate(turns: Array) -> Array:
     # VQF skips accelerations of zero, which leaves its plain gyro integration.
     wxyz = BasicVQF(1.0).updateBatch(np.ascontiguousarray(turns), np.zeros(turns.shape))["quat6D"]
     return np.asarray(wxyz[:, [1, 2, 3, 0]])
+
+
+def smoothed(vectors: Array) -> Array:
+    """About twenty means, which leaves out vibration."""
+    each = max(1, len(vectors) // 20)
+    return np.asarray(vectors[: len(vectors) // each * each].reshape(-1, each, 3).mean(1))
