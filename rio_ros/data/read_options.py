@@ -14,3 +14,7 @@ class ReadOptions(Declared):
     time_column: str = setting("", "A table's time column, by name or by number from 1.")
     gyro_columns: str = setting("", "A table's gyro columns as X,Y,Z, by name or by number from 1.")
     accel_columns: str = setting("", "A table's acceleration columns as X,Y,Z, by name or by number from 1.")
+
+    @property
+    def describes_table(self) -> bool:
+        return bool(self.rate or self.time_column or self.gyro_columns or self.accel_columns)

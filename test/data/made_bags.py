@@ -1,5 +1,6 @@
 """Bags made message by message with rosbags, which shares no code with our readers."""
 
+import mcap.writer
 import numpy as np
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
@@ -11,6 +12,13 @@ LATENCY = 0.25
 TYPES = {False: get_typestore(Stores.ROS2_HUMBLE), True: get_typestore(Stores.ROS1_NOETIC)}
 for store in TYPES.values():
     store.register(get_types_from_msg("std_msgs/Header header\nstring raw\nsensor_msgs/Imu imu", "vendor/msg/Reading"))
+SENSOR_COMBINED = """uint64 timestamp
+float32[3] gyro_rad
+uint32 gyro_integral_dt
+int32 accelerometer_timestamp_relative
+float32[3] accelerometer_m_s2
+uint32 accelerometer_integral_dt"""
+TYPES[False].register(get_types_from_msg(SENSOR_COMBINED, "px4_msgs/msg/SensorCombined"))
 TYPES[True].register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", "tf2_msgs/msg/TFMessage"))
 
 
@@ -88,6 +96,24 @@ class Maker:
                     data = self.types.serialize_cdr(message, kind, little_endian=little_endian)
                 writer.write(connections[topic], time, data)
         return path
+
+    def write_chunks(self, path, chunks):
+        """An MCAP of Imu messages by that format's own library, each chunk holding the messages of these numbers."""
+        kind = "sensor_msgs/msg/Imu"
+        serialize = self.types.serialize_ros1 if self.ros1 else self.types.serialize_cdr
+        definition = self.types.generate_msgdef(kind, ros_version=1 if self.ros1 else 2)[0].encode()
+        with path.open("wb") as file:
+            writer = mcap.writer.Writer(file)
+            writer.start("ros1" if self.ros1 else "ros2")
+            schema = writer.register_schema(
+                *(("sensor_msgs/Imu", "ros1msg") if self.ros1 else (kind, "ros2msg")), definition
+            )
+            channel = writer.register_channel("/imu", "ros1" if self.ros1 else "cdr", schema)
+            for chunk in chunks:
+                for time, _, message in (self.messages[number] for number in chunk):
+                    writer.add_message(channel, time, bytes(serialize(message, kind)), time)
+                writer.flush()
+            writer.finish()
 
 
 def make_bag(folder, samples, container, compression=None, name="walk"):

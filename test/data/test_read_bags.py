@@ -3,7 +3,7 @@ import shutil
 import sqlite3
 import struct
 import tracemalloc
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -120,17 +120,88 @@ def test_messages_left_in_sqlites_log_by_a_crash_are_read(tmp_path):
     assert_same(read_recording(crashed).samples, SAMPLES)
 
 
+@pytest.mark.parametrize(
+    ("container", "compression"), [(name, None) for name in CONTAINERS] + [COMPRESSED[1], COMPRESSED[3]]
+)
+def test_a_damaged_byte_costs_only_the_messages_around_it(tmp_path, container, compression):
+    file = data_file(make_bag(tmp_path, SAMPLES, container, compression))
+    whole = file.read_bytes()
+    for place in np.random.default_rng(0).integers(len(whole) // 2, 3 * len(whole) // 4, 12):
+        file.write_bytes(whole[:place] + bytes([whole[place] ^ 0xFF]) + whole[place + 1 :])
+        recording = read_recording(file)
+        gyro, accel = recording.samples.gyro, recording.samples.accel
+        intact = np.isin(gyro, SAMPLES.gyro).all(axis=1) & np.isin(accel, SAMPLES.accel).all(axis=1)
+        assert np.sum(~intact) <= 1  # a change to a stored number cannot be noticed
+        assert len(intact) > 0.4 * len(SAMPLES)
+        assert len(intact) >= len(SAMPLES) - 1 or re.search("damaged|Skipped", recording.notes[0])
+
+
 @pytest.mark.parametrize(("container", "compression"), [(name, None) for name in CONTAINERS] + COMPRESSED[1:])
-def test_random_damage_gives_samples_or_a_refusal(tmp_path, container, compression):
+def test_damage_anywhere_gives_samples_or_a_refusal_that_names_the_file(tmp_path, container, compression):
     file = data_file(make_bag(tmp_path, SAMPLES[:8], container, compression))
-    whole, random, results = file.read_bytes(), np.random.default_rng(0), 0
-    for _ in range(60):
+    whole, random = file.read_bytes(), np.random.default_rng(0)
+    for _ in range(40):
         data = np.frombuffer(whole, np.uint8).copy()
         data[random.choice(np.flatnonzero(data & (data != 32)), 3)] = random.integers(256, size=3)
         file.write_bytes(data[: random.choice([len(data), random.integers(len(data))])].tobytes())
-        with suppress(RioError):
-            results += 0 < len(read_recording(file).samples) <= 8
-    assert results
+        try:
+            assert 0 < len(read_recording(file).samples) <= 8
+        except RioError as error:
+            assert str(error).startswith(f"{file}: ")
+
+
+@pytest.mark.parametrize("other_topic", [False, True])
+def test_reading_goes_on_past_zeroed_pages_of_a_db3(tmp_path, other_topic):
+    samples, maker = random_samples(900), Maker()
+    for time in samples.time[: 900 * other_topic]:
+        maker.add("/chat", time, maker.new("std_msgs/String", "hello"))
+    file = data_file(maker.add_imu(samples).write(tmp_path / "b"))
+    data = bytearray(file.read_bytes())
+    for row in (300, 325, 600):
+        page = data.index(samples.gyro[row].tobytes()) // 4096 * 4096
+        data[page : page + 4096] = bytes(4096)
+    file.write_bytes(data)
+    recording = read_recording(file)
+    assert_same(recording.samples, samples[np.array([gyro.tobytes() in data for gyro in samples.gyro])])
+    assert "damaged" in recording.notes[0]
+
+
+def test_the_parts_of_a_bag_split_by_lyrical(tmp_path):
+    (tmp_path / "split").mkdir()
+    for part in range(12):
+        bag = make_bag(tmp_path, SAMPLES[25 * part : 25 * part + 25], "MCAP", name=f"p{part}")
+        data_file(bag).rename(tmp_path / "split" / f"{part}_walk_2027_01_05-12_{part:02}_07.mcap")
+    assert_same(read_recording(tmp_path / "split").samples, SAMPLES)
+
+
+@pytest.mark.parametrize("ros1", [False, True])
+@pytest.mark.parametrize(
+    "chunks",
+    [[np.r_[:300]], [np.r_[200:300], np.r_[:100], np.r_[100:200]], [np.r_[1:300:2], np.r_[:150:2], np.r_[150:300:2]]],
+    ids=["in order", "shuffled", "interleaved"],
+)
+def test_an_mcap_is_read_in_time_order_from_either_ros(tmp_path, ros1, chunks):
+    Maker(ros1).add_imu(SAMPLES).write_chunks(tmp_path / "b.mcap", chunks)
+    assert_same(read_recording(tmp_path / "b.mcap").samples, SAMPLES)
+
+
+def test_an_mcap_whose_clock_stepped_back_keeps_the_order_of_recording(tmp_path):
+    stepped = replace(SAMPLES, time=SAMPLES.time - 0.605 * (np.arange(300) >= 110))
+    Maker().add_imu(stepped).write_chunks(tmp_path / "b.mcap", np.split(np.arange(300), 3))
+    assert_same(read_recording(tmp_path / "b.mcap").samples, stepped)
+
+
+@pytest.mark.parametrize("definition", [True, False])
+def test_px4s_sensor_combined_is_turned_to_ros_axes(tmp_path, definition):
+    maker = Maker()
+    for time, gyro, accel in zip(SAMPLES.time, SAMPLES.gyro * [1, -1, -1], SAMPLES.accel * [1, -1, -1], strict=True):
+        fields = round(time * 1e6), gyro.astype("f4"), 10_000, 0, accel.astype("f4"), 10_000
+        maker.add("/fmu/out/sensor_combined", time, maker.new("px4_msgs/SensorCombined", *fields))
+    file = data_file(maker.write(tmp_path / "b"))
+    if not definition:
+        with closing(sqlite3.connect(file)) as database:
+            database.executescript("DROP TABLE message_definitions")
+    assert_same(read_recording(file).samples, SAMPLES, 1e-6)
 
 
 @pytest.mark.parametrize("ros1", [False, True])

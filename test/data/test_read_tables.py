@@ -75,7 +75,7 @@ def test_column_names_and_the_units_they_declare(tmp_path, time, gyro, accel, ti
     header = ",".join([time, *map(gyro.format, "xyz"), *map(accel.format, "xyz")])
     recording = read(tmp_path, table(header, SAMPLES.time * ticks, SAMPLES.gyro * per_rad, SAMPLES.accel * per_ms2))
     assert_same(recording.samples, SAMPLES)
-    assert sum("Converted" in note for note in recording.notes) == 2 * (per_rad != 1)
+    assert f"{gyro.format('z')} in {'rad/s' if per_rad == 1 else 'deg/s'}" in recording.notes[0]
 
 
 def test_a_row_of_units_below_the_names(tmp_path):
@@ -98,7 +98,7 @@ def test_acceleration_with_gravity_is_preferred(tmp_path):
     header = HEADER.replace("gyro_x", "linacc_x,linacc_y,linacc_z,gyro_x")
     recording = read(tmp_path, table(header, [f"{time},0,0,0" for time in SAMPLES.time]))
     assert_same(recording.samples, SAMPLES)
-    assert "not linacc_x" in recording.notes[0]
+    assert "Not used: linacc_x" in recording.notes[1]
 
 
 def echo_rows(stamps):
@@ -134,7 +134,7 @@ def test_a_few_bad_lines_are_skipped_and_counted(tmp_path):
     lines[5:5] = ["n/a,1,2,3,4,5,6", lines[1] + lines[2], HEADER]
     recording = read(tmp_path, "\n".join([*lines, "1600000003.0,0.1,0"]))
     assert_same(recording.samples, SAMPLES)
-    assert recording.notes == ["Skipped 4 unreadable lines of imu.csv; the first: line 6 has 'n/a' in column 1."]
+    assert recording.notes[0] == "Skipped 4 unreadable lines of imu.csv; the first: line 6 has 'n/a' in column 1."
 
 
 @pytest.mark.parametrize(
@@ -143,12 +143,13 @@ def test_a_few_bad_lines_are_skipped_and_counted(tmp_path):
         ("", "It is empty"),
         (HEADER, "no rows of numbers"),
         (table(""), "7 columns and no header"),
-        (table(HEADER.replace("accel_z", "heat")), "no columns for acceleration"),
+        (table(HEADER.replace("accel_z", "heat")), "Found no accelerometer"),
         (table().replace(".", ","), "7 names in its header but 14 cells"),
         (table(time=[f'"{time:,}"' for time in SAMPLES.time]), "line 2 has '1,600,000,000.0'"),
-        (table(time=[f'"{4 * row:,}"' for row in range(300)]), "line 252 has '1,000'"),
+        (table(time=[f'"{4 * row:,}"' for row in range(300)]), "has both '1,000' and"),
         (table(time=[f'"{10 * row:,}"' for row in range(300)]), "may separate thousands"),
-        (table(time=["01/02/2024 10:00:00"] * 300), "line 2 has '01/02/2024 10:00:00'"),
+        (table(time=["01/02/2024 10:00:00"] * 300), "never advances. Give --rate"),
+        (table(time=["soon"] * 300), "line 2 has 'soon'"),
         (table(time=range(300)), "Put its unit in the header"),
         (table().encode("utf-16"), "UTF-8"),
         ("1" * 100_000, "line over the limit"),

@@ -31,7 +31,8 @@ def align(base: Series, other: Series) -> tuple[Series, Array]:
     other = other.ordered()
     after = np.searchsorted(other.time, base.time).clip(1, len(other.time) - 1)
     covered = (base.time >= other.time[0]) & (base.time <= other.time[-1])
-    covered &= other.time[after] - other.time[after - 1] <= max(LONGEST_BRIDGED_S, 3 * other.step())
+    bridged = other.time[after] - other.time[after - 1] <= max(LONGEST_BRIDGED_S, 3 * other.step())
+    covered &= bridged | (other.time[after] == base.time)
     if not covered.any():
         raise RioError("The sensors were not recorded at the same time. Export them from one recording.")
     time = base.time[covered]

@@ -46,7 +46,8 @@ def _from_table(table: Table) -> Track:
     wanted = [*tracks.TUM_COLUMNS, "vx", "vy", "vz", *tracks.POSITION_COVARIANCE, *tracks.VELOCITY_COVARIANCE, "track"]
     if not set(wanted) <= set(names):
         found = poses.from_table(table)
-        return Track(found.time, found.position, np.asarray(found.orientation), source=found.source)
+        orientation = np.zeros((len(found.time), 4)) if found.orientation is None else found.orientation
+        return Track(found.time, found.position, orientation, source=found.source)
 
     def covariance(entries: Array) -> Array:
         matrices = np.zeros((len(entries), 3, 3))

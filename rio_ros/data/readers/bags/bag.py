@@ -11,7 +11,6 @@ from rosbags.typesys.store import Typestore
 
 from rio_ros.core.errors import RioError
 from rio_ros.data.readers.bags.files import open_part
-from rio_ros.data.readers.bags.ros1 import Ros1Bag
 from rio_ros.data.readers.bags.storage import ZSTD_MAGIC, Message, Topic, unpack
 
 IDL_SEPARATOR = "=" * 80 + "\nIDL: "
@@ -22,7 +21,7 @@ class Bag:
     def __init__(self, parts: list[Path], scratch: Callable[[], Path], notes: list[str]) -> None:
         self.notes = notes
         self._parts = [open_part(part, scratch) for part in parts]
-        self.ros1 = isinstance(self._parts[0], Ros1Bag)
+        self.ros1 = self._parts[0].ros1
         self.topics: dict[str, Topic] = {}
         for topic in chain.from_iterable(part.topics for part in self._parts):
             earlier = self.topics.get(topic.name, topic._replace(messages=0))

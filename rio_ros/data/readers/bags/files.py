@@ -18,7 +18,8 @@ CONTAINERS: dict[bytes, Callable[[Path], Storage]] = {
     ros1.MAGIC: ros1.Ros1Bag,
     sqlite.MAGIC: sqlite.Sqlite,
 }
-PART_NUMBER = re.compile(r"(.*)_(\d+)\.\D.*")
+PART_NAME = re.compile(r"(?P<bag>.*)_(?P<number>\d+)\.\D.*")
+LYRICAL_PART_NAME = re.compile(r"(?P<number>\d+)_(?P<bag>.*)_\d{4}_\d\d_\d\d-\d\d_\d\d_\d\d\.\D.*")
 DATE = re.compile(r"\d{4}(-\d\d){5}")  # ROS 1 puts each part's start into its name
 LISTED_PART = re.compile(r"^ +- (?!path:)(.+\.(?:db3|mcap))(?:\.zstd)?$", re.MULTILINE)
 SUFFIXES = (".bag", ".mcap", ".db3", ".zstd", ".active")
@@ -37,9 +38,10 @@ def find_parts(path: Path) -> list[Path]:
     parts = [part for part in parts if part.with_name(f"{part.name}.zstd") not in parts]
     if len(parts) < 2:
         return parts
-    found = {part: match for part in parts if (match := PART_NUMBER.fullmatch(part.name))}
-    numbered = {int(match[2]): part for part, match in found.items()}
-    if len(numbered) < len(parts) or len({DATE.sub("", match[1]) for match in found.values()}) > 1:
+    matches = {part: LYRICAL_PART_NAME.fullmatch(part.name) or PART_NAME.fullmatch(part.name) for part in parts}
+    found = {part: match for part, match in matches.items() if match}
+    numbered = {int(match["number"]): part for part, match in found.items()}
+    if len(numbered) < len(parts) or len({DATE.sub("", match["bag"]) for match in found.values()}) > 1:
         names = ", ".join(part.name for part in parts[:5])
         raise RioError(f"The folder holds several bags ({names}). Give each as an input of its own.")
     return [numbered[number] for number in sorted(numbered)]

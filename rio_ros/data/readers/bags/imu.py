@@ -8,7 +8,7 @@ import numpy as np
 
 from rio_ros.core.errors import RioError
 from rio_ros.core.samples import CHUNK_SAMPLES, Samples
-from rio_ros.data.readers import limits
+from rio_ros.data.readers import limits, px4
 from rio_ros.data.readers.bags.bag import Bag
 from rio_ros.data.readers.bags.imu_messages import ACCEL_FLAG, GYRO_FLAG, IMU, ORIENTATION_FLAG, decode, to_samples
 from rio_ros.data.readers.bags.storage import Topic
@@ -45,7 +45,9 @@ def choose(bag: Bag, name: str | None) -> Topic:
     chosen = min(fast, key=lambda topic: (topic.type != IMU, not topic.name.endswith("imu/data"), topic.name))
     if others := ", ".join(topic.name for topic in health if topic != chosen):
         bag.notes.append(f"Using the Imu topic {chosen.name}. Choose {others} with --topic.")
-    if chosen.type != IMU:
+    if chosen.type == px4.SENSOR_COMBINED:
+        bag.notes.append(px4.NOTE.format(chosen.name))
+    elif chosen.type != IMU:
         bag.notes.append(f"Using the Imu nested in {chosen.type} on {chosen.name}.")
     return chosen
 
@@ -81,6 +83,8 @@ def chunks(bag: Bag, topic: Topic, size: int = CHUNK_SAMPLES) -> Iterator[Sample
             skipped += len(batch) - len(samples)
             yield samples
         bag.note_skipped(topic, skipped)
+    elif topic.type == px4.SENSOR_COMBINED:
+        yield from px4.chunks(bag, topic, size)
     else:
         fields = _nesting(bag, topic) or []
         rows = (_unwrap(time, message, fields) for time, message in bag.decoded(topic))
@@ -110,7 +114,7 @@ def _health(bag: Bag, topic: Topic) -> Health:
     if not samples:
         return Health(False, False, False, False)
     gravity = np.mean(np.abs(samples.accel).sum(axis=1) > 0.8) > 0.9  # in m/s² or in g
-    owned = not np.asarray(samples.disowned).all()
+    owned = samples.disowned is None or not samples.disowned.all()
     return Health(bool(samples.accel.any()), bool(gravity), bool(samples.gyro.any()), owned)
 
 
@@ -124,7 +128,7 @@ def _joined(bag: Bag, gyro_topic: Topic, accel_topic: Topic) -> tuple[Iterable[S
 
 
 def _carries_imu(bag: Bag, topic: Topic) -> bool:
-    return topic.type == IMU or _nesting(bag, topic) is not None
+    return topic.type in (IMU, px4.SENSOR_COMBINED) or _nesting(bag, topic) is not None
 
 
 def _nesting(bag: Bag, topic: Topic) -> list[str] | None:

@@ -21,7 +21,7 @@ Fields = dict[bytes, bytes]
 class Ros1Bag:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.damaged = False
+        self.damaged, self.ros1 = False, True
         self._size = path.stat().st_size
         self._connections: dict[int, tuple[str, str, str]] = {}  # topic, type, definition
         self._counts: Counter[int] = Counter()

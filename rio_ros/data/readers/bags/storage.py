@@ -36,6 +36,7 @@ class Storage(Protocol):
 
     path: Path
     topics: list[Topic]
+    ros1: bool  # its messages are serialised as in ROS 1, not in CDR
     damaged: bool  # some of it could not be read
 
     def messages(self, topic: str) -> Iterator[Message]:

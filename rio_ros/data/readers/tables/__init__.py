@@ -1,1 +1,1 @@
-"""Text tables: named columns, the output of ROS echo commands and phone exports."""
+"""Text tables: what loggers, phone apps and ROS's echo commands write."""

@@ -1,89 +1,98 @@
-"""What a column's name says it holds, and in which unit."""
+"""Finding the columns that belong together, and the unit that a name declares."""
 
 import re
 import unicodedata
-from collections.abc import Iterator
-from itertools import accumulate, zip_longest
+from collections.abc import Collection, Iterator, Sequence
+from itertools import accumulate, takewhile, zip_longest
 from typing import NamedTuple
 
-from rio_ros.core.arrays import DEGREE, GRAVITY
+from rio_ros.core.errors import RioError
 
-# Names and units are matched without case, spaces and punctuation, so "Acc_X [m/s^2]" is "accxms2".
-ACCEL_UNITS = {
-    **dict.fromkeys(("ms2", "mps2", "mss", "msec2", "mpss"), 1.0),
-    **dict.fromkeys(("g", "gs"), GRAVITY),
-    "mg": GRAVITY / 1000,
-    "fts2": 0.3048,
-}
-GYRO_UNITS = {
-    **dict.fromkeys(("rads", "rads1", "radps", "radsec", "radpers"), 1.0),
-    **dict.fromkeys(("degs", "degs1", "degps", "degsec", "degpers", "degreess", "dps", "deg"), DEGREE),
-    "mdps": DEGREE / 1000,
-    "mrads": 1e-3,
-    "rpm": 6 * DEGREE,
-}
-NOT_READINGS = re.compile("bias|cov|std|var|offset|error|angularacc|mag|accuracy")
-GRAVITY_FREE = re.compile("lin|user|free|dyn")
 BRACKETS = re.compile(r"[(\[].*[)\]]")
+INDEX = re.compile(r"[(\[]([0-3])[)\]]")
+WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+LONGEST_NAME = 200
+LONGEST_UNIT = 4  # words, as in "meters per second squared"
+HEADER_ROWS = 4
 
 
-class Quantity(NamedTuple):
-    names: str  # a regular expression for the name without its axis and unit
-    units: dict[str, float]  # factors to SI
-    axes: str = "xyz"
+class Axes(NamedTuple):
+    """Columns whose names differ only in the axis."""
 
-
-ACCEL = Quantity(r".*acc.*|(imu\d*|raw)?a(rss|raw)?", ACCEL_UNITS)
-GYRO = Quantity(r".*(gyr|ang(ular)?(vel|rate|speed)|rot(ation)?rate|omega).*|(imu\d*|raw)?[gw](rss|raw)?", GYRO_UNITS)
-ORIENTATION = Quantity(r".*orientation|(imu)?q(uat(ernion)?)?", {}, "xyzw")
-
-
-class Vector(NamedTuple):
     columns: list[int]
-    scales: list[float]
-    name: str
+    stem: str  # the plain name without the axis
+    tail: str  # the part of the stem that follows the axis
+
+
+def _ascii(name: str) -> str:
+    return unicodedata.normalize("NFKC", name[:LONGEST_NAME].replace("º", "°")).replace("°", " deg ").replace("μ", "u")
 
 
 def plain(name: str) -> str:
-    name = unicodedata.normalize("NFKC", name).lower().replace("°", "deg").replace("μ", "u")
-    return re.sub(r"[\W_]", "", name)
+    """Without case, spaces and punctuation, so "Acc_X [m/s^2]" is "accxms2"."""
+    return re.sub(r"[\W_]", "", _ascii(name).lower())
+
+
+def words(name: str) -> list[str]:
+    return [word.lower() for word in WORDS.findall(_ascii(name))]
 
 
 def spellings(name: str) -> tuple[str, str]:
-    """As it is, and without whatever it has in brackets."""
-    return plain(name), plain(BRACKETS.sub("", name))
+    """Plain: without whatever it has in brackets but an index, and whole."""
+    return plain(BRACKETS.sub("", INDEX.sub(r"\1", name[:LONGEST_NAME]))), plain(name)
+
+
+def common_start(first: str, second: str) -> int:
+    """In characters."""
+    return sum(1 for _ in takewhile(bool, map(str.__eq__, first, second)))
+
+
+def unit_in(name: str, units: Collection[str], tail: str = "") -> str:
+    """The longest of `units` that words of the name spell, or else its `tail`. Empty if there is none."""
+    parts = words(name)
+    runs = ("".join(parts[i : i + n]) for i in range(len(parts)) for n in range(1, LONGEST_UNIT + 1))
+    bracketed = map(plain, re.findall(r"[(\[]([^)\]]*)", name[:LONGEST_NAME]))
+    return max((run for run in (*bracketed, *runs, tail) if run in units), key=len, default="")
 
 
 def headers(above: list[list[str]]) -> Iterator[list[str]]:
-    """Ways to read the lines above the data as names: with a row of units below or of groups above, or one alone."""
-    if len(above) > 1 and sum(map(bool, above[-2])) > 1:
-        padded = above[-2] + [""] * (len(above[-1]) - len(above[-2]))
-        upper: Iterator[str] = accumulate(padded, lambda last, name: name or last)  # a name spans its group
-        yield [f"{name} [{detail}]" for name, detail in zip_longest(upper, above[-1], fillvalue="")]
+    """Ways to read the lines above the data as names: one alone, or with a row of units below or of groups above."""
     yield from reversed(above)
+    for row in reversed(above[-HEADER_ROWS:-1]):
+        if sum(map(bool, row)) > 1:
+            padded = row + [""] * (len(above[-1]) - len(row))
+            upper: Iterator[str] = accumulate(padded, lambda last, name: name or last)  # a name spans its group
+            yield [f"{name} [{detail}]" for name, detail in zip_longest(upper, above[-1], fillvalue="")]
 
 
-def find_vectors(names: list[str], quantity: Quantity) -> list[Vector]:
-    """The complete sets of columns for this quantity, those likely to include gravity first."""
-    axis, unit = f"(?P<axis>[{quantity.axes}])(?:axis)?", f"(?P<unit>{'|'.join(quantity.units)})"
-    patterns = (
-        f"(?P<name>{quantity.names}){axis}{unit}?(?:raw)?",
-        f"{axis}(?P<name>{quantity.names}){unit}",
-        f"{axis}(?P<name>{quantity.names}){unit}?",
-        f"(?P<name>){axis}{unit}",  # the unit alone tells, as in "X (rad/s)"
-    )
-    sets: dict[str, dict[str, tuple[int, float]]] = {}
-    for column, name in enumerate(names):
-        matches = (re.fullmatch(pattern, text) for text in spellings(name[:200]) for pattern in patterns)
-        found = next(filter(None, matches), None)
-        if found and not NOT_READINGS.search(found["name"]):
-            axes = sets.setdefault(found["name"], {})
-            if found["axis"] in axes:  # a second sensor under the same names
-                axes = sets.setdefault(f"{found['name']} again", {})
-            axes.setdefault(found["axis"], (column, quantity.units.get(found["unit"], 1.0)))
-    vectors = [
-        Vector([axes[axis][0] for axis in quantity.axes], [axes[axis][1] for axis in quantity.axes], name)
-        for name, axes in sets.items()
-        if len(axes) == len(quantity.axes)
-    ]
-    return sorted(vectors, key=lambda vector: bool(GRAVITY_FREE.search(vector.name)))
+def find_axes(names: list[str], *namings: Sequence[str]) -> list[Axes]:
+    """Each complete set of columns, by the first of the `namings` that fits, such as "xyz" or "012"."""
+    spelled, found = [spellings(name) for name in names], []
+    used: set[int] = set()
+    for naming in namings:
+        axis = re.compile("|".join(naming))
+        for spelling in range(2):
+            sets: dict[tuple[str, str], dict[str, list[int]]] = {}
+            for column, text in enumerate(both[spelling] for both in spelled):
+                for at in axis.finditer(text) if column not in used else ():
+                    sets.setdefault((text[: at.start()], text[at.end() :]), {}).setdefault(at[0], []).append(column)
+            for (head, tail), by_axis in sets.items():
+                # A second sensor under the same names gives a second set.
+                for columns in zip(*(by_axis.get(name, []) for name in naming), strict=False):
+                    if used.isdisjoint(columns):
+                        used.update(columns)
+                        found.append(Axes(list(columns), head + tail, tail))
+    return sorted(found)
+
+
+def named_columns(wanted: str, names: list[str], count: int, option: str) -> list[int] | None:
+    """The columns that an option lists by name or by number from 1, or None if this table lacks one."""
+    listed = [name.strip() for name in wanted.split(",")] if count > 1 else [wanted.strip()]
+    if len(set(listed)) != count or len(listed) != count:
+        raise RioError(f"{option} takes {count} different columns with commas between them, not {wanted!r}.")
+    columns = []
+    for name in listed:
+        spelled = [column for column, other in enumerate(names) if plain(name) in spellings(other)]
+        numbered = [int(name) - 1] if name.isdecimal() and 0 < int(name) <= len(names) else []
+        columns += ([names.index(name)] if name in names and not numbered else numbered or spelled)[:1]
+    return columns if len(columns) == count else None
