@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 from setuptools import find_namespace_packages, setup
 
 NAME = "rio_ros"
-PIP_ONLY = ("torch", "numba", "rosbags", "vqf", "safetensors")  # rosdep has none, or too old a release
+PIP_ONLY = ("torch", "numba", "rosbags", "pyulog", "vqf", "safetensors")  # rosdep has none, or too old a release
 
 
 def refuse_wrong_interpreter() -> None:
@@ -51,6 +51,8 @@ setup(
         "matplotlib>=3.6",
         "numba>=0.68",
         "numpy>=1.26",
+        "pillow>=10.1",
+        "pyulog>=1.3",
         "rosbags>=0.11",
         "safetensors>=0.8",
         "scipy>=1.11",
@@ -59,7 +61,7 @@ setup(
         "vqf>=2.1",
     ],
     extras_require={
-        "test": ["hypothesis", "pandas", "pytest>=9", "pytest-xdist", "pyyaml", "setuptools>=77,<80"],
+        "test": ["hypothesis", "mcap", "pandas", "pytest>=9", "pytest-xdist", "pyyaml", "setuptools>=77,<80"],
         "lint": ["mypy~=2.5.0", "ruff~=0.17.8"],
     },
     entry_points={"console_scripts": ["rio = rio_ros.cli.main:main", "rio_node = rio_ros.ros.main:main"]},

@@ -56,7 +56,7 @@ def test_the_declared_dependencies_are_the_imported_ones():
     declared = {re.match(r"\w+", requirement)[0] for requirement in ast.literal_eval(requirements)}
     imported = {name[0] for _, name in imports("") if not ROS.fullmatch(name[0])}
     standard = sys.stdlib_module_names | {"compression"}  # new in Python 3.14
-    assert imported - standard - {"rio_ros"} == declared
+    assert imported - standard - {"rio_ros"} == {{"pillow": "PIL"}.get(name, name) for name in declared}
 
 
 @pytest.mark.parametrize(("arguments", "status"), [(["--help"], 0), (["eval", "--help"], 0), (["run"], 2)])

@@ -92,7 +92,7 @@ def run(args: argparse.Namespace) -> int:
     return 0 if len(scores) == len(inputs) else 1
 
 
-def _teach(*arguments: Any, until_s: float) -> Any:
+def _teach(odometer: Any, recording: Any, until_s: float) -> Any:
     from rio_ros.learning.teaching.offline import teach  # imports torch, so only where a model runs
 
-    return teach(*arguments, until_s=until_s)
+    return teach(odometer, recording, until_s=until_s)

@@ -49,7 +49,7 @@ class ModelRun:
         except RioError as error:
             raise ModelError(error) from error
         odometer = Odometer(model, replace(settings, adaptation=self.adaptation))
-        teacher, parts = None, []
+        teacher, parts = None, list[Array]()
         for samples in stream:
             if self.teach and not parts:  # it needs only the first stamp
                 teacher = self.teach(odometer, Recording(stream.name, samples, reference))

@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from rio_ros.core.arrays import Array, resampled
 from rio_ros.core.preprocessing.hacf import Steps
-from rio_ros.core.rotations import to_matrix, yawed
+from rio_ros.core.rotations import yawed
 from rio_ros.data.recording import Reference
 from rio_ros.data.reference.clock import find_clock_offset
 from rio_ros.data.reference.faults import mend, readable
@@ -78,7 +78,9 @@ def _at_the_imu(runs: list[Steps], reference: Reference, masked: Array, notes: l
     if arm is not None:
         notes.append(f"The IMU is at {_listed(arm)} m from the point that the reference follows, along its own axes.")
         time = np.concatenate([run.time for run in runs])
-        offsets = [yawed(to_matrix(run.orientation) @ arm, -fit.yaw) for run, fit in zip(runs, fits, strict=True)]
+        offsets = [
+            yawed(Rotation.from_quat(run.orientation).apply(arm), -fit.yaw) for run, fit in zip(runs, fits, strict=True)
+        ]
         reference = replace(
             reference, position=reference.position + resampled(reference.time, time, np.vstack(offsets))
         )

@@ -5,7 +5,7 @@ from scipy.spatial.transform import Rotation
 
 from rio_ros.core.arrays import STEP_RATE, STEP_S, Array
 from rio_ros.core.preprocessing.hacf import Steps
-from rio_ros.core.rotations import planar, to_matrix
+from rio_ros.core.rotations import planar
 from rio_ros.data.recording import Reference
 from rio_ros.data.reference.yaw import YawFit, in_shared_band, reference_attitudes
 
@@ -34,7 +34,7 @@ def find_lever_arm(steps: Steps, fit: YawFit) -> Array | None:
     """(3,) m from the reference's point to the IMU, in the IMU's axes; zero along an axis that it only turns about."""
     if fit.valid.sum() < MIN_STEPS:
         return None
-    attitude = to_matrix(steps.orientation)
+    attitude = Rotation.from_quat(steps.orientation).as_matrix()
     # Turning adds dR/dt · arm to the IMU's velocity.
     swing = in_shared_band(np.diff(attitude, axis=0, prepend=attitude[:1]) / STEP_S)[fit.valid]
     halves = [

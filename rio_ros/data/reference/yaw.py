@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 from rio_ros.core import tokens as rows
 from rio_ros.core.arrays import STEP_RATE, STEP_S, Array, resampled
 from rio_ros.core.preprocessing.hacf import Steps
-from rio_ros.core.rotations import planar, to_matrix, yawed
+from rio_ros.core.rotations import planar, yawed
 from rio_ros.data.recording import Reference
 
 SHARED_BAND = butter(2, (0.1, 2.0), "band", fs=STEP_RATE, output="sos")  # where IMU and reference are both sound
@@ -73,7 +73,10 @@ def _yaw_drift(steps: Steps, reference: Reference) -> Array:
     if reference.orientation is None:
         # The filter's changing guess at the bias turns its frame. Without that, the drift is nearly steady.
         return -STEP_S * np.einsum("tb,tb->t", steps.gyro_bias, steps.tokens[:, rows.BODY_AXES, 2]).cumsum()
-    ours, theirs = to_matrix(steps.orientation), reference_attitudes(steps.time, reference).as_matrix()
+    ours, theirs = (
+        Rotation.from_quat(steps.orientation).as_matrix(),
+        reference_attitudes(steps.time, reference).as_matrix(),
+    )
     # Both see which way is up, which gives the mounting but for a yaw that the caller's constant absorbs.
     left, _, right = np.linalg.svd(ours[:, 2].T @ theirs[:, 2])
     mounting = left @ np.diag([1, 1, np.linalg.det(left @ right)]) @ right

@@ -1,4 +1,7 @@
-"""MCAP files (mcap.dev/spec), whole or cut short."""
+"""MCAP files (mcap.dev/spec), whole or cut short.
+
+The `mcap` package refuses a file that was never closed and stops at a damaged chunk, so only the tests use it.
+"""
 
 import struct
 import zlib

@@ -41,6 +41,9 @@ class Ros1Bag:
         wanted = {key for key, details in self._connections.items() if details[0] == topic}
         for fields, data in self._records(len(MAGIC), wanted):
             if fields[b"op"] == MESSAGE and _number(fields, b"conn") in wanted:
+                if len(fields.get(b"time", b"")) != PAIR.size:
+                    self.damaged = True
+                    continue
                 seconds, nanoseconds = PAIR.unpack(fields[b"time"])
                 yield seconds * 10**9 + nanoseconds, data
 

@@ -26,7 +26,7 @@ def matches(path: Path) -> bool:
 
 def as_table(path: Path, target: Path) -> Path:
     limits.check_size(path.name, path.stat().st_size)
-    names = list(max(islice(_messages(path), NAMING_MESSAGES), key=len, default={}))
+    names = max(map(list[str], islice(_messages(path), NAMING_MESSAGES)), key=len, default=list[str]())
     with target.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(names)

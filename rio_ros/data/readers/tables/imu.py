@@ -37,7 +37,7 @@ def read(tables: Sequence[Table], options: ReadOptions, *, separate_files: bool 
             *(_read_one(vector, clock) for vector, (clock, _) in zip(vectors, clocks, strict=True)), strict=True
         )
         samples = join(series[0], add(*series[1:]) if gravity else series[1])
-        how = f"{' and '.join(dict.fromkeys(hows))}, by which the sensors are joined"
+        how = f"{' and '.join(dict.fromkeys(hows))}, with the sensors joined by time"
 
     negated = has_apples_sign(accel, choice.accels)
     axes = np.array(accel.vendor.axes)

@@ -187,7 +187,7 @@ def _assumed_names(table: Table) -> list[str]:
     names = [f"column {number}" for number in range(1, table.width + 1)]
     if named_kind(plain(table.label)):
         steps = np.diff(table.first_numbers(range(table.width)), axis=0)
-        varying = np.flatnonzero(np.mean(steps < 0, axis=0) > 0.05) if len(steps) else []
+        varying = np.flatnonzero(np.sum(steps < 0, axis=0) > 0.05 * len(steps))
         if 3 <= len(varying) < 6 or (len(varying) >= 6 and "uncal" in plain(table.label)):  # its biases follow
             for column, axis in zip(varying, "xyz", strict=False):
                 names[column] = axis

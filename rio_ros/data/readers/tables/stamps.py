@@ -10,7 +10,8 @@ MODULI = (2.0**8, *(size / unit for size in _COUNTER_SIZES for unit in (1, 1e3, 
 MODULI += (3600.0, 86400.0, 86400e3, 604800.0, 604800e3)
 WRAP_STEPS = 50  # usual steps, which may be lost at a wrap
 ROUNDINGS_S = (0.1, 1.0, 60.0)
-TICKS_PER_KNOT = 10  # a rounded clock is trusted over this many ticks, which evens out bursts
+STEADY_SHARE = 0.2  # of a tick; rows that keep this close to one rate are given that rate
+TICKS_PER_KNOT = 10  # others follow the clock over this many ticks, which evens out bursts
 
 
 def unwrapped(stamps: Array) -> tuple[Array, int]:
@@ -46,8 +47,12 @@ def spread(time: Array, tick: float) -> Array | None:
         return None
     period, parts = tick / np.mean(counts), []
     for piece, rows in zip(pieces, edges, strict=True):
+        index, ticks = np.arange(len(piece)), piece[rows] - piece[0]
+        line = np.polyval(np.polyfit(rows, ticks, 1), index) if len(rows) > 2 else None
+        if line is not None and np.abs(line[rows] - ticks).max() < STEADY_SHARE * tick:
+            parts.append(piece[0] + line)
+            continue
         knots = np.unique(np.r_[rows[::TICKS_PER_KNOT], rows[-1:]]) if len(rows) else np.zeros(1, int)
-        index = np.arange(len(piece))
         parts.append(np.interp(index, knots, piece[knots]) + (index - index.clip(knots[0], knots[-1])) * period)
     return np.concatenate(parts)
 

@@ -64,7 +64,7 @@ class Table:
     def numbers(self, columns: Sequence[int], optional: Sequence[int] = (), blank: Sequence[int] = ()) -> Array:
         """One row per line that has a number in all `columns`. The `optional` ones follow, NaN where they have none.
 
-        A line that is empty in all the columns `blank` belongs to another topic, and is passed over.
+        A line that is empty in the columns `blank` and fills others belongs to another topic, and is passed over.
         """
         stray = self._stray_mark(columns)
         parts, rows, line_number = [np.empty((0, len(columns) + len(optional)))], 0, 0
@@ -82,7 +82,7 @@ class Table:
             limits.check_rows(self.name, rows)
             if skipped > rows + HOPELESS_LINES:
                 break
-        if not rows and not skipped:
+        if not rows and (not skipped or not any(self.preview(columns[0]))):
             raise RioError(f"Column {columns[0] + 1} of {self.name} is empty. Record with that sensor on.")
         if skipped > JUNK_LINES + JUNK_SHARE * rows or not rows:
             raise RioError(
@@ -176,7 +176,8 @@ class Table:
             if not line.strip() or line.startswith("# "):
                 continue
             cells = self._split(line)
-            if blank and not any(cells[column] for column in blank if column < len(cells)) and len(cells) > 1:
+            is_blank = blank and not any(cells[column] for column in blank if column < len(cells))
+            if is_blank and any(cell for column, cell in enumerate(cells) if column not in columns):
                 continue
             if _filled_width(cells) > self._widest:
                 faults.append(f"line {line_number} has {len(cells)} cells where {self._widest} are expected")
