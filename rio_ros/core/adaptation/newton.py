@@ -35,6 +35,8 @@ RIDGE = 0.1  # on the gains' changes, as a share of the terms' mean energy
 HALF_TRUSTED = 2.3  # at this multiple of the model's update threshold, half of the fitted change is applied
 TRUST_REGION_SIGMAS = 5.0  # how far the velocities may move from the frozen ones, as an RMS over a batch
 STEP_SHARE = 0.7  # of that, which an update may use: the rest is room for the next batch
+WORSE_FACTOR = 1.5  # gains that break the law this much more than the frozen network does are rolled back
+WORSE_MARGIN = 0.03  # m/s
 
 # The columns of a row, after the terms.
 TERMS, AXES, RESIDUAL = slice(0, -4), slice(-4, -1), -1
@@ -87,9 +89,8 @@ class NewtonTrainer:
         self._variance = variance if self._variance is None else (self._variance + variance) / 2
         yield
 
-        # Gains that suited one way of carrying may not suit the next, on which they have not been fitted.
         trust_region = TRUST_REGION_SIGMAS * np.sqrt(frozen.variance[:, 0].mean()) if bounded else np.inf
-        if not (_rms(plain[:, TERMS] @ self._changes) < trust_region and np.isfinite(self._passed).all()):
+        if not np.isfinite(self._passed).all() or (bounded and self._fails(plain, passed, trust_region)):
             self.restore()
             return None
         if not train:
@@ -103,6 +104,11 @@ class NewtonTrainer:
         self.loss = _rms(passed[:, RESIDUAL] - passed[:, TERMS] @ changes) ** 2
         changed, self._changes = not np.array_equal(changes, self._changes), changes
         return changed
+
+    def _fails(self, plain: Array, passed: Array, trust_region: float) -> bool:
+        """Tests the gains on a batch that they have not been fitted to: the device may be carried differently now."""
+        frozen, adapted = _rms(passed[:, RESIDUAL]), _rms(passed[:, RESIDUAL] - passed[:, TERMS] @ self._changes)
+        return adapted > WORSE_FACTOR * frozen + WORSE_MARGIN or _rms(plain[:, TERMS] @ self._changes) > trust_region
 
     def _rows(self, frozen: Prediction) -> tuple[Array, Array]:
         """The batch as rows of terms + 4 columns, as they are and high-passed."""
