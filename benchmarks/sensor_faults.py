@@ -14,11 +14,11 @@ from rio_ros.core.report import Report
 from rio_ros.core.samples import Samples
 from rio_ros.core.validation import validate_all
 from rio_ros.core.validation.mirrored import inverted
+from rio_ros.core.validation.sensors import NOTICES
 from rio_ros.core.validation.settings import InputSettings
 from rio_ros.data.readers import read_recording
 
 GROUPS = {"pedestrian": "people", "foot": "feet", "car": "vehicles", "wheeled": "vehicles"}
-ALARMS = {"gyro_fault", "accel_fault", "axis_fault", "mirrored_axis", "accel_sign"}
 PER_SOURCE, LONGEST_S = 3, 120
 
 
@@ -46,7 +46,7 @@ def mirrored(samples: Samples, axis: str) -> tuple[str, float]:
     if "gyro_unit" in report.notices:
         return "wrong", np.nan
     if "mirrored_axis" not in report.notices:
-        return "named" if ALARMS & set(report.notices) else "missed", np.nan
+        return "named" if NOTICES & set(report.notices) else "missed", np.nan
     right = f"invert_axis to {axis}." in report.notices["mirrored_axis"].message
     since = [segment.samples.time[0] for segment in segments if segment.begins and segment.gyro_broken]
     return ("corrected", max(since, default=samples.time[-1]) - samples.time[0]) if right else ("wrong", np.nan)
@@ -74,7 +74,7 @@ def main() -> None:
     for path in paths:
         samples, report, source = read_recording(path).samples, Report(), path.name.split("-")[0]
         validate_all(samples, InputSettings(), report)
-        alarms += [f"{path.stem}: {kind}" for kind in ALARMS & set(report.notices)]
+        alarms += [f"{path.stem}: {kind}" for kind in NOTICES & set(report.notices)]
         if path.parent.name == args.split and path.parts[-3] in GROUPS and used[source] < PER_SOURCE:
             used[source] += 1
             for fault, outcome in outcomes(samples[samples.time < LONGEST_S]):

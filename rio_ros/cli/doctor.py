@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rio_ros.cli.options import add_model, add_settings, add_topic, settings_from
+from rio_ros.cli.options import add_model, add_reading, add_settings, reading_from, settings_from
 from rio_ros.core.errors import RioError
 from rio_ros.core.settings import DEFAULT_MODEL, Settings
 
@@ -24,27 +24,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--seconds", type=float, default=15, help="How long to listen to a live topic. Default: %(default)s."
     )
     add_model(parser)
-    add_topic(parser)
+    add_reading(parser)
     add_settings(parser, Settings)
 
 
 def run(args: argparse.Namespace) -> int:
-    from rio_ros.data.readers import read_recording
+    from rio_ros.data.readers import stream_recording
+    from rio_ros.evaluation.health import examine
 
     settings = settings_from(args, Settings)
     if _is_topic(args.input):
-        samples, notes = _listen(args.input, args.seconds), []
+        health, notes = examine(_listen(args.input, args.seconds).chunks(), args.model, settings), []
     else:
-        recording = read_recording(args.input, topic=args.topic)
-        samples, notes = recording.samples, recording.notes
-
-    import torch
-
-    from rio_ros.data.model_files import load_model
-    from rio_ros.evaluation.health import examine
-
-    torch.set_num_threads(1)
-    health = examine(samples, load_model(args.model), settings)
+        stream = stream_recording(args.input, **reading_from(args))
+        health, notes = examine(stream, args.model, settings), stream.notes
     for note in notes:
         print(f"  {'file':<11}{note}")
     for finding in health.findings:

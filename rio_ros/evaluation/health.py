@@ -1,25 +1,21 @@
 """Whether an IMU is usable with a model on this computer, and what to set."""
 
-import time
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from rio_ros.core.arrays import STEP_RATE, Array
 from rio_ros.core.errors import RioError
-from rio_ros.core.model import Model
-from rio_ros.core.odometer import Odometer, replay
 from rio_ros.core.report import Report
-from rio_ros.core.samples import Samples
+from rio_ros.core.samples import Samples, Segment
 from rio_ros.core.settings import Settings
-from rio_ros.core.validation import validate_all
-from rio_ros.evaluation.health_sensor import Finding, readings, timing
+from rio_ros.core.validation import Validator, sensors
+from rio_ros.evaluation.health_sensor import Finding, Readings, Timing
 
-TIMED_S = 15  # of samples, enough for two batches of adaptation
-MOST_LOAD = 0.5  # of one core; receiving and publishing need the rest
-MOST_UNFAMILIAR = 0.25  # of the time in motion
-LEAST_MOTION_S = 3
-# A setting spares the checks from finding the same thing again at each start.
+if TYPE_CHECKING:
+    from rio_ros.evaluation.health_tracking import Tracking
+
+FIRST_SAMPLES = 40_000  # kept to time the odometer on: 20 s at the highest rate
+# A setting spares validation from finding the same thing again at each start.
 SETTLED_BY = {"accel_unit": "g", "gyro_unit": "deg/s", "stamps": "receive"}
 
 
@@ -37,64 +33,91 @@ class Health:
         return f"usable, but mind the warnings on {', '.join(warned)}." if warned else "usable."
 
 
-def examine(samples: Samples, model: Model, settings: Settings) -> Health:
-    report, segments, refusal = Report(), [], ""
-    try:
-        segments = validate_all(samples, settings, report)
-    except RioError as error:
-        refusal = str(error)
-
-    received = "stamps" in report.notices or settings.stamps == "receive"
-    findings = timing(samples.receive_time if received and samples.receive_time is not None else samples.time)
-    parameters = {f.name: getattr(settings, f.name) for f in fields(settings) if getattr(settings, f.name) != f.default}
-    parameters |= {name: value for name, value in SETTLED_BY.items() if name in report.notices}
-    if segments:
-        checked, rate = Samples.join([segment.samples for segment in segments]), segments[0].rate
-        states = replay(Odometer(model, replace(settings, adaptation="off")), samples)
-        speed, keeps_up = _speed(samples, rate, model, settings)
-        findings += [_units(checked, parameters), *readings(checked, rate), _motion(states, model), speed]
-        if settings.adaptation != "off" and speed.warning and keeps_up:
-            parameters["adaptation"] = "off"
-        if not keeps_up:
-            refusal = "This computer cannot keep up live. Record a bag and use `rio run`, or choose a smaller model."
-    findings += [Finding("checks", notice.message, notice.warning) for notice in report.counted()]
-    return Health(findings, parameters, refusal)
+def examine(chunks: Iterable[Samples], model: str, settings: Settings) -> Health:
+    """One pass over the input. The model is loaded only once some samples have passed validation."""
+    examination = Examination(model, settings)
+    for chunk in chunks:
+        examination.push(chunk)
+    return examination.finish()
 
 
-def _units(checked: Samples, parameters: dict[str, object]) -> Finding:
+class Examination:
+    def __init__(self, model: str, settings: Settings) -> None:
+        self._model, self._settings, self._report = model, settings, Report()
+        self._validator, self._refusal = Validator(settings, self._report), ""
+        self._header, self._received = Timing(), Timing()
+        self._readings: Readings | None = None
+        self._tracking: Tracking | None = None
+        self._first: list[Samples] = []
+
+    def push(self, samples: Samples) -> None:
+        self._header.push(samples.time)
+        if samples.receive_time is not None:
+            self._received.push(samples.receive_time)
+        if not self._refusal:
+            self._validate(samples)
+
+    def _validate(self, samples: Samples | None) -> None:
+        """None ends the input."""
+        try:
+            segments = self._validator.finish() if samples is None else self._validator.push(samples)
+        except RioError as error:
+            self._refusal = str(error)
+            return
+        if samples is not None:
+            self._keep(samples)
+        for segment in segments:
+            self._measure(segment)
+
+    def _keep(self, samples: Samples) -> None:
+        if self._tracking:
+            self._tracking.push(samples)
+        elif sum(map(len, self._first[1:])) > FIRST_SAMPLES:  # nothing has come of the oldest
+            del self._first[0]
+        if not self._tracking or sum(map(len, self._first)) < FIRST_SAMPLES:
+            self._first.append(samples)
+
+    def _measure(self, segment: Segment) -> None:
+        if not self._readings:
+            from rio_ros.evaluation.health_tracking import Tracking
+
+            self._readings, self._tracking = Readings(segment.rate), Tracking(self._model, self._settings)
+            for samples in self._first:
+                self._tracking.push(samples)
+        self._readings.push(segment)
+
+    def finish(self) -> Health:
+        if not self._refusal:
+            self._validate(None)
+        report, settings, refusals = self._report, self._settings, [self._refusal]
+        parameters = self._parameters()
+        findings = (self._received if parameters.get("stamps") == "receive" else self._header).findings()
+        if self._readings and self._tracking and not self._refusal:
+            self._tracking.finish()
+            motion, untracked = self._tracking.findings()
+            speed, keeps_up = self._tracking.speed(Samples.join(self._first), self._readings.rate)
+            findings += [_units(parameters, self._readings.turned), *self._readings.findings(), *motion, speed]
+            if settings.adaptation != "off" and speed.warning and keeps_up:
+                parameters["adaptation"] = "off"
+            refusals = [*report.sensor_faults.values()] or [untracked]
+            if not keeps_up:
+                refusals.append("This computer cannot keep up live. Record a bag and use `rio run`.")
+        findings += [
+            Finding("sensor" if notice.kind in sensors.NOTICES else "checks", notice.message, notice.warning)
+            for notice in report.counted()
+        ]
+        return Health(findings, parameters, " ".join(filter(None, refusals)))
+
+    def _parameters(self) -> dict[str, object]:
+        defaults = asdict(Settings())
+        given = {name: value for name, value in asdict(self._settings).items() if value != defaults[name]}
+        found = {name: value for name, value in SETTLED_BY.items() if name in self._report.notices}
+        if self._validator.inverted_axis != "none" == self._settings.invert_axis:
+            found["invert_axis"] = self._validator.inverted_axis
+        return given | found
+
+
+def _units(parameters: dict[str, object], turned: bool) -> Finding:
     text = f"acceleration in {parameters.get('accel_unit', 'm/s2')}, gyro in {parameters.get('gyro_unit', 'rad/s')}"
-    unseen = "gyro_unit" not in parameters and checked.gyro.std(0).max() < 0.02
-    return Finding("units", text + " (presumed: tilt the sensor to and fro to show it)" * bool(unseen))
-
-
-def _motion(states: Array, model: Model) -> Finding:
-    moving = states[~states["at_rest"]]
-    if len(moving) < LEAST_MOTION_S * STEP_RATE:
-        return Finding("motion", "not judged: move the sensor as it will move in use")
-    share = float(np.mean(moving["unfamiliar"]))
-    text = f"unfamiliar to the model {model.name!r} for {share:.0%} of the time in motion"
-    advice = ". The track will be unreliable: choose another model, or fine-tune one with `rio train`."
-    return Finding("motion", text + advice * (share > MOST_UNFAMILIAR), share > MOST_UNFAMILIAR)
-
-
-def _speed(samples: Samples, rate: float, model: Model, settings: Settings) -> tuple[Finding, bool]:
-    """The finding, and whether the computer keeps up at least without adaptation."""
-    load = _load(samples, rate, model, settings)
-    text = f"{load:.1%} of one core with adaptation {settings.adaptation}, besides ROS"
-    if load <= MOST_LOAD:
-        return Finding("computer", text), True
-    frozen = _load(samples, rate, model, replace(settings, adaptation="off"))
-    return Finding("computer", f"{text}. That is too much; without adaptation it is {frozen:.1%}.", True), frozen < 1
-
-
-def _load(samples: Samples, rate: float, model: Model, settings: Settings) -> float:
-    """CPU seconds per second of output, when samples come a step at a time as they do live."""
-    odometer, chunk, steps = Odometer(model, settings), max(1, round(rate / STEP_RATE)), 0
-    started = time.process_time()
-    for start in range(0, len(samples), chunk):
-        steps += len(odometer.push(samples[start : start + chunk]))
-        if steps >= TIMED_S * STEP_RATE:
-            break
-    else:
-        steps += len(odometer.finish())
-    return (time.process_time() - started) * STEP_RATE / max(steps, 1)
+    presumed = "gyro_unit" not in parameters and not turned
+    return Finding("units", text + " (presumed: tilt the sensor to and fro to show it)" * presumed)

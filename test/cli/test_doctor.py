@@ -1,18 +1,23 @@
 import re
 import shlex
+import subprocess
 import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 from rio_ros.cli.main import main
 from rio_ros.core.arrays import GRAVITY
-from rio_ros.core.simulation import simulate_walk
-from rio_ros.evaluation import health
+from rio_ros.core.odometer import Odometer
+from rio_ros.core.settings import Settings
+from rio_ros.core.simulation import sense, simulate_walk
+from rio_ros.evaluation.health import examine
+from rio_ros.evaluation.health_tracking import Tracking
 
 WALK = simulate_walk(10)[0]
-LABELS = ["rate", "jitter", "gaps", "units", "gravity", "noise", "bias", "saturation", "motion", "computer"]
+LABELS = ["rate", "jitter", "gaps", "units", "gravity", "noise", "bias", "saturation", "platform", "motion", "computer"]
 
 
 @pytest.fixture
@@ -70,6 +75,7 @@ def test_what_was_not_seen_is_not_claimed(doctor):
     assert "not measured" in row(doctor(WALK[1000:])[1], "bias")
     still = doctor(WALK[:600])[1]
     assert "not judged" in row(still, "motion")
+    assert row(still, "platform").startswith("!")
     assert "presumed" in row(still, "units")
 
 
@@ -89,19 +95,61 @@ def test_an_unusable_sensor_exits_non_zero_with_the_cause(doctor, samples, words
     assert re.search(f"Verdict: not usable.*{words}", text)
 
 
-def test_unfamiliar_motion_is_warned_about(doctor, monkeypatch):
-    def all_strange(odometer, samples, replay=health.replay):
-        states = replay(odometer, samples)
-        states["unfamiliar"] = True
-        return states
+@pytest.mark.parametrize(
+    ("platforms", "unfamiliar", "status", "words"),
+    [
+        ([""] * 40 + ["foot"] * 160, 0, 0, r"  platform   a foot\n.* 0% .*Verdict: usable\.\n"),
+        (["carried"] * 120 + ["vehicle"] * 80, 0, 0, r"by a person \(60%\), a ground vehicle \(40%\)"),
+        (["vehicle"] * 200, 60, 0, r"! motion .*30%.*rio train.*warnings on motion"),
+        (["vehicle"] * 200, 200, 1, "not usable.*cannot track"),
+        ([""] * 100 + ["other"] * 100, 0, 1, "! platform   neither.*not usable.*cannot track"),
+        ([""] * 200, 0, 0, "! platform   not known.*warnings on platform"),
+    ],
+)
+def test_the_platform_is_named_and_an_untracked_one_is_not_usable(
+    doctor, monkeypatch, platforms, unfamiliar, status, words
+):
+    states = np.zeros(200, [("at_rest", "?"), ("unfamiliar", "?"), ("platform", "U7")])
+    states["platform"], states["unfamiliar"][:unfamiliar] = platforms, True
+    monkeypatch.setattr(Odometer, "push", lambda *_: states[:0])
+    monkeypatch.setattr(Odometer, "finish", lambda *_: states)
+    result = doctor(WALK)
+    assert result[0] == status
+    assert re.search(words, result[1], re.DOTALL)
 
-    monkeypatch.setattr(health, "replay", all_strange)
-    assert re.match(r"!.*100%.*rio train", row(doctor(WALK)[1], "motion"))
+
+def test_a_sensor_that_stays_broken_is_not_usable(doctor):
+    status, text = doctor(replace(WALK, gyro=WALK.gyro[np.arange(len(WALK)).clip(0, 1200)]))
+    assert status == 1
+    assert "gyro is frozen" in row(text, "sensor")
+    assert "Verdict: not usable. The gyro is frozen, from 6 s" in text
+
+
+def test_a_mirrored_axis_gets_its_option(doctor):
+    time = np.arange(2000) / 100
+    waving = Rotation.from_euler("ZYX", np.sin(time[:, None] * [0.7, 1.1, 1.6]))
+    samples = sense(time, np.zeros((2000, 3)), waving, np.random.default_rng(0))
+    assert "rio run: --invert-axis gyro_y\n" in doctor(replace(samples, gyro=samples.gyro * [1, -1, 1]))[1]
+
+
+def test_the_findings_do_not_depend_on_the_chunks():
+    whole, parts = (
+        examine((WALK[start : start + size] for start in range(0, len(WALK), size)), "pedestrian", Settings()).findings
+        for size in (len(WALK), 70)
+    )
+    assert [finding for finding in whole if finding not in parts and finding.label != "computer"] == []
+
+
+def test_a_refused_input_is_examined_without_torch(tmp_path):
+    np.savez(tmp_path / "slow.npz", time=WALK.time[::20], gyro=WALK.gyro[::20], accel=WALK.accel[::20])
+    code = "import sys; from rio_ros.cli.main import main; print(main(sys.argv[1:]), 'torch' in sys.modules)"
+    command = [sys.executable, "-c", code, "doctor", tmp_path / "slow.npz"]
+    assert subprocess.check_output(command, text=True).endswith("1 False\n")
 
 
 @pytest.mark.parametrize(("frozen", "status", "words"), [(0.2, 0, "--adaptation off"), (1.5, 1, "cannot keep up")])
 def test_a_slow_computer_is_told_what_to_do(doctor, monkeypatch, frozen, status, words):
-    monkeypatch.setattr(health, "_load", lambda *given: frozen if given[-1].adaptation == "off" else 2.0)
+    monkeypatch.setattr(Tracking, "_load", lambda *given: frozen if given[-1].adaptation == "off" else 2.0)
     result = doctor(WALK)
     assert result[0] == status
     assert words in result[1]

@@ -10,10 +10,10 @@ from rio_ros.core.errors import RioError
 from rio_ros.core.samples import Samples
 from rio_ros.core.simulation import eased, sense, simulate_walk
 from rio_ros.core.validation.mirrored import inverted
+from rio_ros.core.validation.sensors import NOTICES
 from rio_ros.core.validation.settings import INVERTIBLE
 
 WALK = replace(short_walk(duration_s=20), orientation=None)
-ALARMS = {"gyro_fault", "accel_fault", "axis_fault", "mirrored_axis", "accel_sign"}
 
 
 def waved(duration_s=30):
@@ -79,7 +79,7 @@ def test_simulations_and_coarse_sensors_raise_no_alarm(rate, steps, noise, vibra
     samples = quantised(samples, *steps) if steps else samples
     for given in (samples, mounted(samples, TILT)):
         segments, report = check(given)
-        assert not ALARMS & set(report.notices)
+        assert not NOTICES & set(report.notices)
         assert beginnings(segments) == ["track"]
 
 

@@ -10,6 +10,8 @@ from rio_ros.core.validation.settings import INVERTIBLE
 from rio_ros.core.validation.startup_buffer import StartupBuffer
 from rio_ros.core.validation.stuck import ACCEL, GYRO, StuckDetector, describe
 
+NOTICES = {"gyro_fault", "accel_fault", "axis_fault", "mirrored_axis", "accel_sign"}
+
 
 class SensorCheck:
     """A segment that it begins follows the correction of an axis."""
@@ -20,7 +22,7 @@ class SensorCheck:
         self._blocks: Blocks
         self._rate = self._elapsed_s = 0.0
         self._faults: dict[str, tuple[str, float]] = {}  # for each kind, what is wrong and since when
-        self._signs, self._broken = 0, (False, False)  # as they apply to the next sample
+        self.signs, self._broken = 0, (False, False)  # as they apply to the next sample
         self._startup: StartupBuffer | None = None  # after a correction, for the filters to start on
         report.sensor_faults.clear()
 
@@ -34,12 +36,12 @@ class SensorCheck:
         if whole := self._blocks.push(samples):
             for signs, broken in self._examine(whole):
                 end += self._blocks.size
-                if (signs, broken) != (self._signs, self._broken):
+                if (signs, broken) != (self.signs, self._broken):
                     yield from self._emit(samples[done:end])
-                    if signs != self._signs:
+                    if signs != self.signs:
                         yield from self.finish()
                         self._startup = StartupBuffer()
-                    done, self._signs, self._broken = end, signs, broken
+                    done, self.signs, self._broken = end, signs, broken
         yield from self._emit(samples[done:] if done else samples)
 
     def finish(self) -> Iterator[Segment]:
@@ -52,8 +54,8 @@ class SensorCheck:
             yield Segment(startup, self._rate, "gap", gyro_broken=True, accel_broken=self._broken[ACCEL])
 
     def _emit(self, samples: Samples) -> Iterator[Segment]:
-        if self._signs:
-            samples = inverted(samples, INVERTIBLE[self._signs])
+        if self.signs:
+            samples = inverted(samples, INVERTIBLE[self.signs])
         if self._startup:
             startup, samples = self._startup.fill(samples)
             if startup:

@@ -16,7 +16,7 @@ from rio_ros.core.validation.range_check import RangeCheck
 from rio_ros.core.validation.rate_monitor import RateMonitor
 from rio_ros.core.validation.refusal import Refusal
 from rio_ros.core.validation.sensors import SensorCheck
-from rio_ros.core.validation.settings import InputSettings
+from rio_ros.core.validation.settings import INVERTIBLE, InputSettings
 from rio_ros.core.validation.spikes import SpikeFilter
 from rio_ros.core.validation.stamps import StampSource
 from rio_ros.core.validation.startup_buffer import STARTUP_S
@@ -47,6 +47,11 @@ class Validator:
         self._latest: float | None = None  # the last stamp handed on
         self._refused = False
         self._ready: list[Segment] = []
+
+    @property
+    def inverted_axis(self) -> str:
+        """The mirrored axis that has been found and is being negated, as `invert_axis` would name it."""
+        return INVERTIBLE[self._sensors.signs]
 
     def push(self, samples: Samples) -> list[Segment]:
         if not len(samples):
