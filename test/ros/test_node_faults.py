@@ -11,6 +11,7 @@ from scipy.spatial.transform import Rotation
 from rio_ros.core.arrays import GRAVITY
 from rio_ros.core.odometer import Odometer
 from rio_ros.core.samples import Samples
+from rio_ros.core.settings import Settings
 from rio_ros.core.simulation import simulate_walk
 from rio_ros.data.model_files import load_model, save_model
 
@@ -101,7 +102,7 @@ def test_a_repairable_input_gives_the_clean_track(rio, model, clean, fault):
 def test_the_diagnostics_say_what_was_converted_and_count_what_was_dropped(rio, model):
     samples = with_accel(slice(50), np.nan)
     feed(rio, model, replace(samples, accel=samples.accel / GRAVITY))
-    odometer = Odometer(model)
+    odometer = Odometer(model, Settings(adaptation="off"))
     odometer.push(replace(samples, accel=samples.accel / GRAVITY))
     assert len(odometer.report.notices) >= 2
     values = rio.status("input").values
