@@ -31,6 +31,7 @@ from rio_ros.ros.polled_subscription import PolledSubscription, serve_ready
 
 ROOT = Path(__file__).parents[2]
 TIMEOUT_S = 60
+START_TIMEOUT_S = 300  # a start may have to compile, on a machine that is busy
 RELIABLE = QoSProfile(depth=5000)
 BEST_EFFORT = QoSProfile(depth=5000, reliability=ReliabilityPolicy.BEST_EFFORT)
 
@@ -136,7 +137,8 @@ class Rio:
             heard.update()
 
     def wait(self, condition):
-        deadline = time.monotonic() + TIMEOUT_S
+        """A node says nothing until it is ready."""
+        deadline = time.monotonic() + (TIMEOUT_S if self.process.output else START_TIMEOUT_S)
         while not (result := condition()):
             assert self.process.popen.poll() is None, f"The node ended:\n{self.process.output}"
             assert time.monotonic() < deadline, f"Timed out with {len(self.odometry)} states:\n{self.process.output}"

@@ -186,8 +186,9 @@ def test_what_a_stopped_process_misses_is_counted(rio):
     from rio_ros.ros.messages import encode_imu
 
     samples = short_walk(1000)[0]
-    rio.send(samples[:1500], answers=20)
+    rio.settle()  # so that all of the earlier tests' messages are in the counts
     before = rio.status("input").values
+    rio.send(samples[:1500], answers=20)
     with rio.process.stopped_for(2.0):
         for message in encode_imu(samples[1500:3500], "imu_link"):
             rio.imu.publish(message)
@@ -197,8 +198,8 @@ def test_what_a_stopped_process_misses_is_counted(rio):
     def grown(status, name):
         return int(status.values[name]) - int(before[name])
 
-    status = rio.reported("input", lambda status: grown(status, "messages") + grown(status, "lost messages") >= 2500)
-    assert grown(status, "messages") + grown(status, "lost messages") == 2500
+    status = rio.reported("input", lambda status: grown(status, "messages") + grown(status, "lost messages") >= 4000)
+    assert grown(status, "messages") + grown(status, "lost messages") == 4000
     assert ("have been lost" in status.message) == (grown(status, "lost messages") > 0)
 
 
