@@ -1,6 +1,7 @@
 """What each training step sees."""
 
-from collections.abc import Sequence
+import math
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,65 +10,114 @@ from torch import Tensor
 
 from rio_ros.core.arrays import Array
 from rio_ros.core.backbones.base import Backbone
-from rio_ros.learning import synthetic
-from rio_ros.learning.clips import LARGEST_WARP, Clips, ClipSampler, mirror_some, overlay, scramble_rocking, turn_each
+from rio_ros.learning import augmentation, synthetic
+from rio_ros.learning.clips import CPU, LARGEST_WARP, Clips, ClipSampler, Draws, balanced
 from rio_ros.learning.examples import Example
 
 # Shares of the clips.
 UNFAMILIAR = 0.08
-VEHICLES = 0.04
-STANDING = 0.04
+SIMULATED = {"standing": 0.03, "circling": 0.04, "walking": 0.01, "vehicles": 0.03}
 KNOCKED = 0.05
+GESTURING = 0.1
+RIDING = 0.03
+
+RIDE_SPEED = 3.0  # m/s; a slower vehicle under a walker cannot be told from the walk
 
 
 class Batch(NamedTuple):
     tokens: Tensor  # (members, steps, clips, ROWS, 3)
     velocity: Tensor  # (members, steps, clips, 3)
     labelled: Tensor  # (members, steps, clips)
+    directed: Tensor  # (members, 1, clips)
     familiar: Tensor  # (members, 1, clips)
     yaw: Tensor  # (members, 1, clips) rad, for the equivariance loss
 
     @staticmethod
-    def dealt(columns: Sequence[Array], members: int) -> "Batch":
-        """From columns (steps, clips, ...), with the clips shared out among the members."""
-        return Batch(*(torch.from_numpy(column).unflatten(1, (members, -1)).transpose(0, 1) for column in columns))
-
-    def share(self, rank: int, size: int, device: torch.device) -> "Batch":
-        return Batch(*(column[:, :, rank::size].to(device) for column in self))
+    def dealt(clips: Clips, draws: Draws, members: int) -> "Batch":
+        """The clips, shared out among the members."""
+        columns = (*clips[:3], clips.directed[None], clips.familiar[None], draws.uniform(0, math.tau)[None])
+        return Batch(*(column.unflatten(1, (members, -1)).transpose(0, 1) for column in columns))
 
 
 class Batches:
     """Each member gets its own clips. A batch depends only on the seed and its step, so training can resume."""
 
-    def __init__(self, examples: list[Example], network: Backbone, seed: int) -> None:
-        """A device that is not rigid is also mirrored, and shown standing, knocked and on wheels."""
-        self._network, self._seed, carried = network, seed, not network.rigid
-        random, steps = np.random.default_rng(seed), network.clip_steps
-        warp = 0 if any(network.thrust_axis) else LARGEST_WARP  # a multirotor would lean differently at another pace
-        self._own = ClipSampler([example for example in examples if example.familiar], steps, warp)
-        self._extras: list[tuple[ClipSampler, float]] = []
-        if unfamiliar := [example for example in examples if not example.familiar]:
-            self._extras.append((ClipSampler(unfamiliar, steps), UNFAMILIAR))
-        if carried:
-            self._extras.append((ClipSampler(synthetic.standing(random), steps), STANDING))
-            self._extras.append((ClipSampler(synthetic.vehicles(random), steps), VEHICLES))
-        self._knocks = ClipSampler([synthetic.knocks(random)], steps) if carried else None
+    def __init__(
+        self,
+        examples: list[Example],
+        network: Backbone,
+        seed: int,
+        *,
+        clips: int = 0,
+        augment: bool = True,
+        device: torch.device = CPU,
+    ) -> None:
+        self._network, self._seed, self.clips = network, seed, clips or network.clips_per_batch
+        self._carried = augment and not network.rigid
+        # A multirotor would lean differently at another pace.
+        self._warp = LARGEST_WARP if augment and not any(network.thrust_axis) else 0
+        self._device, steps = device, network.clip_steps
+
+        unfamiliar = [example for example in examples if not example.familiar]
+        groups = [(unfamiliar, UNFAMILIAR)] if unfamiliar else []
+        self._rides = None
+        if self._carried:
+            simulated = _simulated()
+            groups += [(simulated[kind], share) for kind, share in SIMULATED.items()]
+            self._filters = augmentation.Filters(steps, device)
+            self._knocks = ClipSampler(simulated["knocks"], steps, device=device)
+            self._gestures = ClipSampler(simulated["standing"], steps, device=device)
+            if drives := [example for example in unfamiliar if _driving(example).mean() > 0.5]:
+                self._rides = ClipSampler(drives, steps, np.concatenate(list(map(_driving, drives))), device)
+        groups.append(([example for example in examples if example.familiar], 1 - sum(share for _, share in groups)))
+        chances = np.concatenate([share * balanced(group) for group, share in groups])
+        self._sampler = ClipSampler([example for group, _ in groups for example in group], steps, chances, device)
 
     def at(self, step: int) -> Batch:
-        random = np.random.default_rng([self._seed, step])
-        members, count = self._network.members, self._network.members * self._network.clips_per_batch
-        shares = [share for _, share in self._extras]
-        *extra_counts, own_count = random.multinomial(count, [*shares, 1 - sum(shares)])
-        own = self._own.draw(random, own_count)
-        if self._knocks:
-            scramble_rocking(random, own)
-            overlay(own, self._knocks.draw(random, random.binomial(own_count, KNOCKED)))
-        extras = [sampler.draw(random, n) for (sampler, _), n in zip(self._extras, extra_counts, strict=True)]
-        clips = Clips.join([own, *extras])
-        if self._knocks:
-            mirror_some(random, clips)
+        return self.made(self.numbers(step).to(self._device))
+
+    def numbers(self, step: int) -> Tensor:
+        """(numbers, members, clips): all that is random in a step."""
+        members = self._network.members
+        return Draws.numbers(np.random.default_rng([self._seed, step]), members * self.clips).unflatten(
+            1, (members, -1)
+        )
+
+    def made(self, numbers: Tensor) -> Batch:
+        """Runs the same operations whatever the numbers, so that a GPU can replay them."""
+        draws = Draws(numbers.flatten(1))
+        clips = self._sampler.draw(draws, self._warp)
+        if self._carried:
+            self._vary(draws, clips)
         if not self._network.equivariant:
-            turn_each(random, clips)
-        order = random.permutation(count)
-        columns = (*clips[:3], clips.familiar[None], random.uniform(0, 2 * np.pi, (1, count)).astype(np.float32))
-        return Batch.dealt([column.take(order, axis=1) for column in columns], members)
+            augmentation.turn_each(draws, clips)
+        return Batch.dealt(clips, draws, self._network.members)
+
+    def _vary(self, draws: Draws, clips: Clips) -> None:
+        self._filters.vary_gait(draws, clips)
+        augmentation.scramble_rocking(draws, clips)
+        augmentation.regrip_some(draws, clips)
+        self._filters.saturate_some(draws, clips)
+        for sampler, share in ((self._knocks, KNOCKED), (self._gestures, GESTURING)):
+            augmentation.overlay(clips, sampler.draw(draws), draws.chance(share), rocking=False)
+        if self._rides:
+            riding = draws.chance(RIDING)
+            augmentation.overlay(clips, self._rides.draw(draws), riding, rocking=True)
+            clips.familiar[:] &= ~riding
+        augmentation.mirror_some(draws, clips)
+
+
+@cache
+def _simulated() -> dict[str, list[Example]]:
+    random = np.random.default_rng(0)
+    return {
+        "standing": synthetic.standing(random),
+        "circling": synthetic.circling(random),
+        "walking": synthetic.walking(random),
+        "vehicles": synthetic.vehicles(random),
+        "knocks": [synthetic.knocks(random)],
+    }
+
+
+def _driving(example: Example) -> Array:
+    return np.asarray(example.labelled & (np.linalg.norm(example.velocity, axis=1) > RIDE_SPEED))

@@ -1,100 +1,114 @@
-"""Random, augmented clips of the examples."""
+"""Random clips of the examples, cut on the device that trains."""
 
-from collections import Counter
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
+import torch
+from scipy.ndimage import uniform_filter1d
+from torch import Tensor
 
 from rio_ros.core import tokens as rows
-from rio_ros.core.arrays import SAMPLES_PER_STEP, Array
-from rio_ros.core.rotations import yawed
+from rio_ros.core.arrays import SAMPLES_PER_STEP, STEP_RATE, Array
 from rio_ros.learning.examples import Example
 
-SOURCE_BALANCE = 0.1  # a source is drawn in proportion to its length to this power
+SOURCE_BALANCE = 0.3  # a source is drawn in proportion to its length to this power
+VIGOUR_BALANCE = 0.5  # likewise each degree of vigour within a source, so that running and swinging get their share
+VIGOURS = (1.0, 2.0, 4.0, 8.0)  # m/s² RMS: the edges between those degrees
 LARGEST_WARP = 0.15  # log of the factor by which a clip is sped up or slowed down
-SCRAMBLED = 0.25  # share of the clips
+NUMBERS_PER_CLIP = 40
+CPU = torch.device("cpu")
+
+
+class Draws:
+    """Random numbers, one for each clip at each call. They are drawn beforehand, so every device gets the same."""
+
+    def __init__(self, uniform: Tensor) -> None:
+        self._rows = iter(uniform.unbind())
+
+    @staticmethod
+    def numbers(random: np.random.Generator, clips: int) -> Tensor:
+        return torch.from_numpy(random.random((NUMBERS_PER_CLIP, clips)))
+
+    def uniform(self, low: float, high: float) -> Tensor:
+        return (low + (high - low) * next(self._rows)).float()
+
+    def normal(self, sigma: float) -> Tensor:
+        """Cut off at 2.6 sigma."""
+        return self.uniform(-0.99, 0.99).erfinv() * (sigma * 2**0.5)
+
+    def chance(self, share: float) -> Tensor:
+        return next(self._rows) < share
+
+    def choice(self, bounds: Tensor) -> Tensor:
+        """Indices, by cumulative chances that end at 1."""
+        return torch.searchsorted(bounds, next(self._rows).contiguous()).clamp(max=len(bounds) - 1)
 
 
 class Clips(NamedTuple):
-    tokens: Array  # (steps, clips, ROWS, 3)
-    velocity: Array  # (steps, clips, 3)
-    labelled: Array  # (steps, clips)
-    familiar: Array  # (clips,)
-
-    @staticmethod
-    def join(parts: "list[Clips]") -> "Clips":
-        return Clips(*(np.concatenate(column, min(1, column[0].ndim - 1)) for column in zip(*parts, strict=True)))
+    tokens: Tensor  # (steps, clips, ROWS, 3)
+    velocity: Tensor  # (steps, clips, 3)
+    labelled: Tensor  # (steps, clips)
+    directed: Tensor  # (clips,) False where the labels' yaw is unknown
+    familiar: Tensor  # (clips,)
 
 
 class ClipSampler:
-    def __init__(self, examples: list[Example], steps: int, warp: float = LARGEST_WARP) -> None:
-        self._examples, self._steps, self._warp = examples, steps, warp
-        lengths = Counter[str]()
-        for example in examples:
-            lengths[example.source] += len(example)
-        shares = np.array([len(example) * lengths[example.source] ** (SOURCE_BALANCE - 1) for example in examples])
-        self._bounds = shares.cumsum() / shares.sum()
+    """The examples end to end, at half precision. `chances` (all steps,) says how often a clip lies over each step."""
 
-    def draw(self, random: np.random.Generator, count: int) -> Clips:
-        chosen = [self._examples[index] for index in np.searchsorted(self._bounds, random.random(count))]
-        tokens = np.empty((self._steps, count, rows.ROWS, 3), np.float32)
-        velocity = np.empty((self._steps, count, 3), np.float32)
-        labelled = np.empty((self._steps, count), bool)
-        for clip, example in enumerate(chosen):
-            tokens[:, clip], velocity[:, clip], labelled[:, clip] = self._warped(random, example)
-        return Clips(tokens, velocity, labelled, np.array([example.familiar for example in chosen], bool))
+    def __init__(
+        self, examples: list[Example], steps: int, chances: Array | None = None, device: torch.device = CPU
+    ) -> None:
+        def joined(columns: list[Array], kind: torch.dtype) -> Tensor:
+            return torch.cat([torch.from_numpy(column).to(kind) for column in columns]).to(device)
 
-    def _warped(self, random: np.random.Generator, example: Example) -> tuple[Array, Array, Array]:
+        self._tokens = joined([example.tokens for example in examples], torch.half)
+        self._velocity = joined([example.velocity for example in examples], torch.float)
+        self._labelled = joined([example.labelled for example in examples], torch.bool)
+        self._directed = joined([e.labelled if e.directed is None else e.directed for e in examples], torch.bool)
+        self._familiar = torch.tensor([example.familiar for example in examples], device=device)
+        self._edges = torch.tensor([0, *map(len, examples)], device=device).cumsum(0)
+        self._steps = torch.arange(steps, device=device).unsqueeze(1)
+        self._samples = torch.arange(1 - SAMPLES_PER_STEP, 1, device=device)
+        chances = balanced(examples) if chances is None else chances
+        self._bounds = torch.from_numpy(chances.cumsum() / chances.sum()).to(device)
+
+    def draw(self, draws: Draws, warp: float = LARGEST_WARP) -> Clips:
         """The same path at another pace: rates scale with the pace, and accelerations with its square."""
-        pace = float(np.exp(random.uniform(-self._warp, self._warp)))
-        final = len(example) - 1
-        # Starts overhang both ends, so that a recording's first and last seconds are drawn as often as the rest.
-        slack = final - (self._steps - 1) * pace
-        start = np.clip(random.uniform(-self._steps / 2, slack + self._steps / 2), 0, max(slack, 0))
-        unclipped = start + pace * np.arange(self._steps)
-        at = unclipped.clip(max=final)
-        before, after = at.astype(int), np.ceil(at).astype(int)
-        share = (at - before).astype(np.float32)[:, None]
+        over, pace = draws.choice(self._bounds), draws.uniform(-warp, warp).exp()
+        example = torch.searchsorted(self._edges, over, right=True) - 1
+        first, final = self._edges[example], self._edges[example + 1] - 1
+        span = (pace * (len(self._steps) - 1)).ceil().long()
+        start = (over - (draws.uniform(0, 1) * span).long()).minimum(final - span).maximum(first)
+        offset = pace * self._steps
+        inside = offset <= final - start
+        offset = offset.minimum(final - start)
+        before, after, share = start + offset.long(), start + offset.ceil().long(), offset.frac().unsqueeze(2)
 
-        tokens = example.tokens[before]
-        slow = slice(rows.ACCEL.stop, None)
-        tokens[:, slow] += share[..., None] * (example.tokens[after, slow] - tokens[:, slow])
         last = SAMPLES_PER_STEP - 1
-        sample = np.rint(at[:, None] * SAMPLES_PER_STEP + last + pace * np.arange(-last, 1)).astype(int).clip(0)
-        row = sample // SAMPLES_PER_STEP * rows.ROWS + sample % SAMPLES_PER_STEP
-        every_row = example.tokens.reshape(-1, 3)
-        tokens[:, rows.GYRO] = every_row.take(row + rows.GYRO.start, axis=0) * pace
-        tokens[:, rows.ACCEL] = every_row.take(row + rows.ACCEL.start, axis=0) * pace**2
-        tokens[:, rows.INTEGRALS] *= pace
-        velocity = pace * ((1 - share) * example.velocity[before] + share * example.velocity[after])
-        return tokens, velocity, example.labelled[before] & (unclipped <= final)
+        sample = (offset.unsqueeze(2) * SAMPLES_PER_STEP + last + pace.unsqueeze(1) * self._samples).round().long()
+        sample = sample.clamp(min=0)
+        row = (start.unsqueeze(1) + sample // SAMPLES_PER_STEP) * rows.ROWS + sample % SAMPLES_PER_STEP
+        every_row, slow, scale = self._tokens.view(-1, 3), self._tokens[:, rows.ACCEL.stop :], pace.view(-1, 1, 1)
+        gyro, accel = every_row[row + rows.GYRO.start] * scale, every_row[row + rows.ACCEL.start] * scale**2
+        tokens = torch.cat((gyro, accel, slow[before].float().lerp(slow[after].float(), share.unsqueeze(3))), 2)
+        tokens[:, :, rows.INTEGRALS] *= scale
+        velocity = self._velocity[before].lerp(self._velocity[after], share) * pace.unsqueeze(1)
+        return Clips(tokens, velocity, self._labelled[before] & inside, self._directed[over], self._familiar[example])
 
 
-def mirror_some(random: np.random.Generator, clips: Clips) -> None:
-    """A left-handed walker for a right-handed one. Angular velocity is an axial vector, so it flips the other way."""
-    flip = np.ones((len(clips.familiar), 3), np.float32)
-    flip[:, 1] = random.choice([-1, 1], len(flip))
-    flips = np.repeat(flip[:, None], rows.ROWS, axis=1)
-    flips[:, rows.GYRO] *= flip[:, 1, None, None]
-    clips.tokens[:] *= flips
-    clips.velocity[:] *= flip
-
-
-def scramble_rocking(random: np.random.Generator, clips: Clips) -> None:
-    """Turn and scale some clips' level angular velocity. How a device rocks is a habit of its wearer, not physics."""
-    count = len(clips.familiar)
-    chosen = random.random(count) < SCRAMBLED
-    rocking = yawed(clips.tokens[:, :, rows.GYRO], (random.uniform(0, 2 * np.pi, count) * chosen)[:, None])
-    clips.tokens[:, :, rows.GYRO, :2] = rocking[..., :2] * np.exp(random.normal(0, 0.4, count) * chosen)[:, None, None]
-
-
-def turn_each(random: np.random.Generator, clips: Clips) -> None:
-    yaw = random.uniform(0, 2 * np.pi, len(clips.familiar))
-    clips.tokens[:] = yawed(clips.tokens, yaw[:, None])
-    clips.velocity[:] = yawed(clips.velocity, yaw)
-
-
-def overlay(clips: Clips, extra: Clips) -> None:
-    """Add `extra`'s acceleration, and its integrals, to the first clips."""
-    count, linear = len(extra.familiar), slice(rows.ACCEL.start, rows.INTEGRALS.stop)
-    clips.tokens[:, :count, linear] += extra.tokens[:, :, linear]
+def balanced(examples: list[Example]) -> Array:
+    """Each step's chance, summing to 1, such that no source or kind of motion drowns the others."""
+    places = defaultdict(list)
+    edges = np.cumsum([0, *map(len, examples)])
+    vigour = np.empty(edges[-1], int)
+    for example, start, end in zip(examples, edges, edges[1:], strict=False):
+        power = np.square(example.tokens[:, rows.ACCEL.start]).sum(axis=1)
+        vigour[start:end] = np.searchsorted(np.square(VIGOURS), uniform_filter1d(power, 5 * STEP_RATE))
+        places[example.source].append(np.arange(start, end)[example.labelled | ~example.labelled.any()])
+    chances = np.zeros(edges[-1])
+    for parts in places.values():
+        steps = np.concatenate(parts)
+        within = np.bincount(vigour[steps])[vigour[steps]] ** (VIGOUR_BALANCE - 1)
+        chances[steps] = within / within.sum() * len(steps) ** SOURCE_BALANCE
+    return np.asarray(chances / chances.sum())

@@ -28,19 +28,24 @@ class Example:
     labelled: Array  # (T,) where `velocity` can be believed
     at_rest: Array  # (T,)
     familiar: bool = True  # False for motion that the model should recognise as not its own
+    directed: Array | None = None  # (T,) False where only the speed and its turns can be believed; None if nowhere
 
     def __len__(self) -> int:
         return len(self.tokens)
 
     def __getitem__(self, steps: slice) -> "Example":
         cut = {name: getattr(self, name)[steps] for name in ("tokens", "velocity", "labelled", "at_rest")}
-        return replace(self, **cut)
+        return replace(self, **cut, directed=None if self.directed is None else self.directed[steps])
 
     @property
     def source(self) -> str:
-        """Recordings named `source-anything` are of one kind, and no kind should drown the others."""
-        source, dash, _ = self.name.partition("-")
-        return source if dash else ""
+        return source_of(self.name)
+
+
+def source_of(name: str) -> str:
+    """Recordings named `source-anything` are of one kind, and no kind should drown the others."""
+    source, dash, _ = name.partition("-")
+    return source if dash else ""
 
 
 def examples_from(

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
+from scipy.signal import butter, sosfilt
 
 from rio_ros.core import tokens as rows
 from rio_ros.core.arrays import GRAVITY, STEP_RATE, Array
@@ -12,6 +13,10 @@ RIGID_TILT = np.radians(20)  # nine steps in ten of a rigid rig lean less than t
 DRAG_CORRELATION = 0.25  # no ground vehicle tried reaches 0.1
 CLIMBING_SPEED = 0.15  # m/s
 MOVING_SPEED = 0.2  # m/s
+STEP_BAND = butter(2, (1.0, 3.3), "band", fs=STEP_RATE, output="sos")
+LEAST_BOUNCE = 0.35  # m/s² RMS
+STRIDE_BAND = butter(2, (0.6, 2.0), "band", fs=STEP_RATE, output="sos")
+THIGH_SWING = 0.5  # rad/s RMS
 
 
 def usual_up(examples: list[Example]) -> Array:
@@ -21,10 +26,25 @@ def usual_up(examples: list[Example]) -> Array:
 
 
 def is_rigid(examples: list[Example]) -> bool:
-    """A bolted IMU keeps one side up in every recording. A carried one does not."""
+    """A bolted IMU keeps one side up in every recording. So may a phone, but its owner can turn it tomorrow."""
     up = usual_up(examples)
     upright = np.concatenate([example.tokens[:, rows.BODY_AXES, 2] @ up for example in examples])
-    return bool(np.quantile(upright, 0.1) > np.cos(RIGID_TILT))
+    steady = np.quantile(upright, 0.1) > np.cos(RIGID_TILT)
+    return bool(steady) and (not walks(examples) or any(thrust_axis(examples)))  # a weaving drone bounces too
+
+
+def walks(examples: list[Example]) -> bool:
+    """Whether, for most of the time on the move, the IMU bounces as a person's steps make it."""
+    moving = np.concatenate([np.abs(planar(example.velocity)) * example.labelled for example in examples])
+    upward = np.concatenate([example.tokens[:, rows.ACCEL, 2].mean(axis=1) for example in examples])
+    rocking = np.concatenate([planar(example.tokens[:, rows.GYRO].mean(axis=1)) for example in examples])
+    bounce, whole, swing = (
+        uniform_filter1d(np.abs(each) ** 2, 3 * STEP_RATE)
+        for each in (sosfilt(STEP_BAND, upward), upward, sosfilt(STRIDE_BAND, rocking))
+    )
+    # In a pocket most of the bounce is in overtones, but the thigh swings.
+    stepping = (bounce > LEAST_BOUNCE**2) & ((bounce > whole / 2) | (swing > THIGH_SWING**2))
+    return bool(stepping[moving > MOVING_SPEED].sum() > (moving > MOVING_SPEED).sum() / 2)
 
 
 def thrust_axis(examples: list[Example]) -> tuple[float, ...]:

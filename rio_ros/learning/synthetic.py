@@ -9,7 +9,7 @@ from rio_ros.core import tokens as rows
 from rio_ros.core.arrays import SAMPLE_RATE, SAMPLES_PER_STEP, Array
 from rio_ros.core.preprocessing.hacf import Steps, align
 from rio_ros.core.samples import Samples, Segment
-from rio_ros.core.simulation import sense
+from rio_ros.core.simulation import eased, sense, simulate_walk
 from rio_ros.learning.examples import Example
 
 EXAMPLE_S = 30
@@ -32,6 +32,39 @@ def standing(random: np.random.Generator, count: int = 120) -> list[Example]:
         position += liveliness * _wander(random, time, random.uniform(0.3, 1), 3) * random.uniform(0, 0.1)
         velocity = np.gradient(position, time, axis=0)
         examples.append(_example("standing-", time, velocity, orientation, random, random.normal(0, 0.003, 3)))
+    return examples
+
+
+def circling(random: np.random.Generator, count: int = 200) -> list[Example]:
+    """Someone who stays put and circles or shakes the device. A small upright circle is very like a walk's bounce."""
+    examples = []
+    time = np.arange(EXAMPLE_S * SAMPLE_RATE) / SAMPLE_RATE
+    for _ in range(count):
+        frequency = 2 * np.pi * np.clip(1.7 * np.exp(random.normal(0, 0.5)), 0.3, 5)  # rad/s
+        radius = min(np.exp(random.normal(1.0, 0.8)), 15) / frequency**2  # from an acceleration in m/s²
+        unsteady = random.choice([0, 0.05, 0.1, 0.2])
+        phase = frequency * (time + unsteady * _wander(random, time, 1.0, 1)[:, 0]) + random.uniform(0, 2 * np.pi)
+        size = eased((time[:, None] - random.uniform(-10, 4)) / 1.5) * (1 + unsteady * _wander(random, time, 0.7, 2))
+        circle = size * np.stack([np.cos(phase), np.sin(phase)], axis=1)
+        plane = Rotation.from_rotvec(random.normal(size=3) * random.choice([0, 0.2, 2])).apply(np.eye(3)[[0, 2]])
+        position = min(radius, ARM_M) * circle @ (plane * random.choice([1, 1, 1, 1, 0.6, 0.1], (2, 1)))
+        position += unsteady * 0.1 * _wander(random, time, 0.5, 3)
+        angles = circle @ random.normal(size=(2, 3)) * random.choice([0, 0.02, 0.15])
+        angles += unsteady * (_wander(random, time, 1.0, 3) + 0.02 * _wander(random, time, 0.04, 3))
+        orientation = Rotation.from_rotvec(angles) * Rotation.from_quat(random.normal(size=4))
+        velocity = np.gradient(position, time, axis=0)
+        examples.append(_example("circling-", time, velocity, orientation, random, random.normal(0, 0.003, 3)))
+    return examples
+
+
+def walking(random: np.random.Generator, count: int = 20) -> list[Example]:
+    """Walks as smooth as those circles, so that the network tells the two apart by the stride, not by smoothness."""
+    examples = []
+    for _ in range(count):
+        corners = [(start, random.normal(0, 70)) for start in random.uniform(0, EXAMPLE_S, random.integers(4))]
+        samples, position, attitude = simulate_walk(EXAMPLE_S, SAMPLE_RATE, random.uniform(-4, 4), corners=corners)
+        velocity, orientation = np.gradient(position, samples.time, axis=0), Rotation.from_quat(attitude)
+        examples.append(_example("walking-", samples.time, velocity, orientation, random, random.normal(0, 0.003, 3)))
     return examples
 
 

@@ -2,7 +2,7 @@
 
 import copy
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -16,8 +16,9 @@ from rio_ros.core.inference.ensemble import Ensemble
 from rio_ros.core.model import Model
 from rio_ros.core.rotations import planar
 from rio_ros.learning.batches import Batches
-from rio_ros.learning.calibration import calibrated, errors_per_second
+from rio_ros.learning.calibration import Trial, calibrated, errors_per_second
 from rio_ros.learning.cluster import Cluster
+from rio_ros.learning.coarse_labels import refined
 from rio_ros.learning.config import TrainingConfig
 from rio_ros.learning.examples import Example
 from rio_ros.learning.fitting import Progress, fit_network
@@ -33,32 +34,55 @@ def train(
     start: Model | None = None,
     checkpoint: Path | None = None,
     show: Progress = lambda progress, loss: None,
+    unseen: Sequence[Trial] = (),
 ) -> Model:
-    own = [example for example in training if example.familiar]
-    labelled = [example for example in own if example.labelled.any()]
     if not config.steps:
-        seconds = sum(map(len, labelled)) // STEP_RATE
+        seconds = sum(map(len, _labelled(training))) // STEP_RATE
         config = replace(config, steps=10**7 if config.minutes else int(np.clip(seconds, *DEFAULT_STEPS)))
-    torch.manual_seed(config.seed)
-    network = copy.deepcopy(start.network) if start else _fresh(config)
-    network.rigid = is_rigid(labelled)
-    network.thrust_axis = thrust_axis(labelled) if network.rigid else (0.0, 0.0, 0.0)
-    batches = Batches(training, network, config.seed)
-    steps = fit_network(network, batches, config, Cluster(), checkpoint, show)
+    cluster = Cluster()
+    network, batches = prepared(training, config, start, cluster.device)
+    steps = fit_network(network, batches, config, cluster, checkpoint, show)
+    return finished(network, training, validation, replace(config, steps=steps), start, unseen)
 
+
+def prepared(
+    training: list[Example], config: TrainingConfig, start: Model | None, device: torch.device
+) -> tuple[Backbone, Batches]:
+    torch.manual_seed(config.seed)
+    network, labelled = copy.deepcopy(start.network) if start else _fresh(config), _labelled(training)
+    network.rigid = is_rigid(labelled) if config.mounting == "auto" else config.mounting == "rigid"
+    network.thrust_axis = thrust_axis(labelled) if network.rigid else (0.0, 0.0, 0.0)
+    if not network.rigid:
+        training = [refined(example) if example.familiar else example for example in training]
+    return network, Batches(training, network, config.seed, clips=config.clips, augment=config.augment, device=device)
+
+
+def finished(
+    network: Backbone,
+    training: list[Example],
+    validation: list[Example],
+    config: TrainingConfig,
+    start: Model | None,
+    unseen: Sequence[Trial] = (),
+) -> Model:
+    own, labelled = [example for example in training if example.familiar], _labelled(training)
     errors = {"this model": _error(validation, _running(network))}
     if start:
         errors["the starting model"] = _error(validation, _running(start.network))
     errors["a constant forward speed"] = _error(validation, ConstantSpeed(labelled))
     history = {
-        "recipe": asdict(config) | {"steps": steps},
+        "recipe": asdict(config),
         "start": start.name if start else None,
         "training": _minutes(own),
         "unfamiliar": _minutes([example for example in training if not example.familiar]),
         "validation": _minutes(validation),
         "errors": errors,
     }
-    return calibrated(Model(network, history=history), labelled, validation)
+    return calibrated(Model(network, history=history), labelled, validation, unseen)
+
+
+def _labelled(training: list[Example]) -> list[Example]:
+    return [example for example in training if example.familiar and example.labelled.any()]
 
 
 def _fresh(config: TrainingConfig) -> Backbone:

@@ -9,12 +9,11 @@ from rio_ros.core.preprocessing.hacf import Steps
 from rio_ros.core.rotations import planar
 from rio_ros.data.recording import Reference
 from rio_ros.data.reference.fit import ReferenceFit
-from rio_ros.data.reference.yaw import integrated_acceleration
+from rio_ros.learning.strides import with_strides
 
 STANDING_AND_WALKING_BOUNCE = (0.3, 0.9)  # m/s² RMS, vertical
 WALKING_SPEEDS = (0.4, 2.5)  # m/s
 LARGEST_COURSE_ERROR = np.radians(30)
-STRIDE_SMOOTHING_STEPS = 0.5 * STEP_RATE
 
 
 def fit_waypoints(steps: Steps, reference: Reference, forward: Array) -> ReferenceFit:
@@ -41,7 +40,4 @@ def fit_waypoints(steps: Steps, reference: Reference, forward: Array) -> Referen
     leg = np.searchsorted(reference.time, steps.time)
     velocity = course * np.pad(speeds, 1, constant_values=overall)[leg]
     coarse = np.stack([velocity.real, velocity.imag, np.zeros(len(steps))], axis=1)
-    # Within a stride the accelerometer knows better.
-    inertial = integrated_acceleration(steps)
-    label = inertial + gaussian_filter1d(coarse - inertial, STRIDE_SMOOTHING_STEPS, axis=0, mode="nearest")
-    return ReferenceFit(label, np.pad(sound, 1)[leg])
+    return ReferenceFit(with_strides(coarse, steps.tokens), np.pad(sound, 1)[leg])

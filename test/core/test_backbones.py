@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from scipy.signal import lfilter
 
 from rio_ros.core import backbones
 from rio_ros.core import tokens as rows
@@ -43,9 +44,9 @@ class TestEveryBackbone:
 
     def test_the_stated_context_is_enough(self, name):
         network = small(name)
-        values = tokens(network.context + 10)
+        values, faded = tokens(network.context + 10), 1e-2 if name == "recurrent" else 1e-4
         torch.testing.assert_close(
-            run(network, values[:, 9:])[:, -1], run(network, values)[:, -1], atol=1e-4, rtol=1e-4
+            run(network, values[:, 9:])[:, -1], run(network, values)[:, -1], atol=faded, rtol=1e-4
         )
 
     def test_members_are_independent(self, name):
@@ -59,8 +60,9 @@ class TestEveryBackbone:
 
 
 @pytest.mark.parametrize("rigid", [False, True])
-def test_the_equivariant_backbone_turns_with_its_input(rigid):
-    network, values, yaw = small("equivariant"), tokens(40), torch.tensor(1.1)
+@pytest.mark.parametrize("name", ["equivariant", "recurrent"])
+def test_an_equivariant_backbone_turns_with_its_input(name, rigid):
+    network, values, yaw = small(name), tokens(40), torch.tensor(1.1)
     network.rigid, network.thrust_axis = rigid, (0.6, 0.0, 0.8)
     network.rig_drag.weight.normal_(0, 0.01)
     network.rig_vectors.weight.normal_()
@@ -68,6 +70,19 @@ def test_the_equivariant_backbone_turns_with_its_input(rigid):
     plain, of_turned = run(network, values), run(network, turned(values, yaw))
     torch.testing.assert_close(of_turned[..., VELOCITY], turned(plain[..., VELOCITY], yaw), atol=1e-4, rtol=1e-4)
     torch.testing.assert_close(of_turned[..., 3:], plain[..., 3:], atol=1e-4, rtol=1e-4)
+
+
+def test_the_long_memory_is_blind_to_the_mounting():
+    network, values = small("recurrent"), tokens(40)
+    remounted = values.clone()
+    remounted[..., rows.BODY_AXES, :] = torch.linalg.qr(torch.randn(3, 3)).Q @ values[..., rows.BODY_AXES, :]
+    torch.testing.assert_close(run(network, remounted), run(network, values), atol=1e-4, rtol=1e-4)
+
+
+def test_a_fading_sum_stays_exact_over_minutes():
+    values = torch.randn(6000, 1, generator=torch.Generator().manual_seed(0))
+    expected = lfilter([1], [1, -np.exp(-0.04)], values.numpy(), axis=0)
+    assert Memory().fading_sum("key", values, torch.tensor(0.04)).numpy() == pytest.approx(expected, abs=1e-3)
 
 
 def test_resnet18_has_the_size_of_ronins():

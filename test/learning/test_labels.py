@@ -1,10 +1,11 @@
-"""From recordings to labelled, augmented clips."""
+"""From recordings to labelled examples."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from rigs import drive
+from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
 from rio_ros.core import tokens as rows
@@ -13,7 +14,7 @@ from rio_ros.core.rotations import planar
 from rio_ros.core.simulation import eased, sense, simulate_walk
 from rio_ros.core.validation.settings import InputSettings
 from rio_ros.data.recording import Recording, Reference
-from rio_ros.learning.clips import ClipSampler, mirror_some, turn_each
+from rio_ros.learning.coarse_labels import refined
 from rio_ros.learning.examples import examples_from
 from rio_ros.learning.holdout import hold_out
 from rio_ros.learning.rig import holds_still, is_rigid, thrust_axis
@@ -66,22 +67,23 @@ def test_waypoints_are_labelled_along_the_forward_axis():
         example_of(recording)
 
 
-def test_augmented_clips_still_obey_physics(robot):
-    random = np.random.default_rng(0)
-    clips = ClipSampler([robot[300:]], 160).draw(random, 12)
-    mirror_some(random, clips)
-    turn_each(random, clips)
-    change = clips.tokens[:, :, rows.ACCEL].mean(axis=2) / 20
-    unfelt = clips.velocity - (change.cumsum(axis=0) - change / 2)
-    assert (unfelt[20:] - unfelt[:-20]).std(axis=0).max() < 0.1
-    heading = np.unwrap(np.angle(planar(clips.tokens[:, :, rows.HEADING])), axis=0)
-    assert 20 * np.diff(heading, axis=0) == pytest.approx(clips.tokens[1:, :, rows.GYRO, 2].mean(axis=2), abs=0.03)
+def test_a_coarse_reference_gains_strides_and_has_a_direction_only_near_turns():
+    samples, position, _ = simulate_walk(200, corners=[(start, 90) for start in range(10, 60, 10)])
+    exact = example_of(Recording("walk", samples, Reference(samples.time, position)))
+    assert refined(exact) is exact
+    noise = gaussian_filter1d(np.random.default_rng(0).normal(0, 0.5, exact.velocity.shape), 20, axis=0)
+    coarse = refined(replace(exact, velocity=gaussian_filter1d(exact.velocity, 12, axis=0) + noise))
+    assert np.diff(coarse.velocity - exact.velocity, axis=0).std() < np.diff(exact.velocity, axis=0).std() / 4
+    assert coarse.directed[200:1000].all() and not coarse.directed[2200:3000].any()
 
 
-def test_the_rig_is_rigid_only_if_one_side_stays_up(robot):
+def test_the_rig_is_rigid_only_if_one_side_stays_up_and_nobody_walks(robot):
     samples, position, _ = simulate_walk()
     upright = example_of(Recording("walk", samples, Reference(samples.time, position)))
-    assert is_rigid([robot]) and not is_rigid([robot, upright])
+    rolled = replace(robot, tokens=robot.tokens.copy())
+    rolled.tokens[:, rows.BODY_AXES] = np.roll(robot.tokens[:, rows.BODY_AXES], 1, axis=1)
+    assert is_rigid([robot]) and not is_rigid([robot, rolled])
+    assert not is_rigid([upright]), "a walker who always holds the phone one way"
     assert holds_still([upright]) and not holds_still([replace(robot, at_rest=robot.labelled)])
 
 

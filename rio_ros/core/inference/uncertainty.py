@@ -1,4 +1,4 @@
-"""The ensemble's belief as an estimate that can be trusted: calibrated, bounded, and wide where it is lost."""
+"""The ensemble's prediction as an estimate that can be trusted: calibrated, bounded, and wide where it is lost."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from rio_ros.core.inference.ensemble import Prediction
 from rio_ros.core.model import Calibration
 from rio_ros.core.report import Report
 
-MEMORY_S = 4.0  # over which strangeness is averaged
+MEMORY_S = 4.0  # over which the out-of-distribution probability is averaged
 LOST_ABOVE, FOUND_BELOW = 0.6, 0.3  # of that average
 STILL_VARIANCE = 1e-6  # (m/s)²
 LOST_VARIANCE = 0.45**2  # (m/s)²; its 95 % ellipse holds the 1 m/s at which an unknown robot may glide unfelt
@@ -27,6 +27,17 @@ class Estimates(NamedTuple):
     held: Array  # (T,) the velocity is held at zero
 
 
+def unscaled_variance(prediction: Prediction, calibration: Calibration) -> Array:
+    """(T, 3) the network's own variance, plus the level terms that cover people and rigs that it has not seen."""
+    variance = prediction.variance.take((0, 0, 1), axis=1)
+    variance[:, :2] += (
+        calibration.base_variance
+        + calibration.disagreement_scale * prediction.ensemble_variance
+        + calibration.relative_variance * np.square(prediction.velocity).sum(axis=1)
+    )[:, None]
+    return variance
+
+
 class Uncertainty:
     def __init__(self, calibration: Calibration, report: Report) -> None:
         self.calibration, self._report = calibration, report
@@ -36,8 +47,7 @@ class Uncertainty:
         calibration = self.calibration
         # The scale was measured on familiar motion. On the rest, the network has learned its errors directly.
         scale = calibration.variance_scale + (1 - calibration.variance_scale) * prediction.ood
-        base = (calibration.base_variance, calibration.base_variance, 0.0)
-        variance = scale[:, None] * (prediction.variance.take((0, 0, 1), axis=1) + base) + STILL_VARIANCE
+        variance = scale[:, None] * unscaled_variance(prediction, calibration) + STILL_VARIANCE
         held = at_rest & calibration.holds_still
         strange = np.maximum(prediction.ood, prediction.ensemble_variance > calibration.familiar_spread)
         floor = self._floors(strange.tolist(), variance[:, 0].tolist(), held.tolist())
