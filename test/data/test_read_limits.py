@@ -14,7 +14,7 @@ from rio_ros.data.readers.bags.storage import zstd
 CAPPED = """
 import resource, sys
 from rio_ros import RioError
-from rio_ros.data.readers import read_recording
+from rio_ros.data.readers import read_recording, stream_recording
 in_use = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (in_use + 64 * 2**20,) * 2)
 for path in sys.argv[1:]:
@@ -72,3 +72,13 @@ def test_a_zipped_bag_is_read_and_a_cut_zip_refused(tmp_path):
     os.truncate(path, path.stat().st_size // 2)
     with pytest.raises(RioError, match="damaged or cut short"):
         read_recording(path)
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_an_npz_is_streamed_in_chunks(tmp_path, order):
+    time = np.arange(70_000) / 200
+    gyro = np.asarray(np.outer(time, [1, 2, 3]), ">f4", order)
+    np.savez_compressed(tmp_path / "long.npz", time=time[:, None], gyro=gyro, accel=-gyro)
+    chunks = list(stream_recording(tmp_path / "long.npz"))
+    assert [len(chunk) for chunk in chunks] == [32_000, 32_000, 6_000]
+    np.testing.assert_array_equal(np.concatenate([chunk.accel for chunk in chunks]), -gyro)

@@ -103,6 +103,46 @@ LAYOUTS = {
     "a range is no unit": table(f"# accel range 16 g\n# gyro bias (deg/s) 0.1\nt,{SIX}", TIME, GYRO, ACCEL),
     "only units tell": table("t," + xyz("Drehung {} (°/s)", "Kraft {} (m/s²)", "B{} (µT)"), TIME, DEGREES, ACCEL, GYRO),
     "g is gravity": table("t," + xyz("g{} (m/s^2)", "w{}"), TIME, ACCEL, GYRO),
+    "g is gravity by its length": table("t," + xyz("g{}", "a{}", "w{}"), TIME, GRAVITY, ACCEL, GYRO),
+    "units between spaces": table("t (s)," + xyz("g{} [deg/s]", "a{}"), TIME, DEGREES, ACCEL, separator=" "),
+    "one clock of two is empty": table(f"time,gyro_time,accel_time,{SIX}", TIME, TIME + 500, "", GYRO, ACCEL),
+    "MATLAB Mobile": {
+        f"{name}.csv": table("Timestamp,X,Y,Z", dated("{:%d-%b-%Y %T.%f}"), values)
+        for name, values in (
+            ("Acceleration", ACCEL),
+            ("AngularVelocity", GYRO),
+            ("MagneticField", LINEAR),
+            ("Orientation", LINEAR),
+        )
+    },
+    "phyphox's gravity apart": {
+        "Linear Acceleration.csv": table("Time (s)," + xyz("Acceleration {} (m/s^2)"), TIME, LINEAR),
+        "Gravity.csv": table("Time (s)," + xyz("Acceleration {} (m/s^2)"), TIME, GRAVITY),
+        "Gyroscope.csv": table("Time (s)," + xyz("Gyroscope {} (rad/s)"), TIME, GYRO),
+    },
+    "AndroSensor": table(
+        xyz("ACCELEROMETER {1} (m/s²)", "GRAVITY {1} (m/s²)", "LINEAR ACCELERATION {1} (m/s²)", "GYROSCOPE {1} (rad/s)")
+        + ",Time since start in ms",
+        ACCEL,
+        GRAVITY,
+        LINEAR,
+        GYRO,
+        10 * ROW,
+        separator=";",
+    ),
+    "ArduPilot": in_turns(
+        "TimeUS,I," + xyz("Gyr{1}", "Acc{1}"),
+        rows(10_000 * ROW, 0, GYRO, ACCEL),
+        rows(10_000 * ROW, 1, LINEAR, GRAVITY),
+    ),
+    "GnssLogger": in_turns(
+        "\n".join(
+            f"# {kind},utcTimeMillis," + xyz(kind + "{1}" + unit, "Bias{1}" + unit)
+            for kind, unit in (("UncalAccel", "Mps2"), ("UncalGyro", "RadPerSec"))
+        ),
+        rows("UncalAccel", NANOSECONDS // 10**6, ACCEL, 0 * GYRO),
+        rows("UncalGyro", NANOSECONDS // 10**6, GYRO, 0 * GYRO),
+    ),
     "numbered axes": table("t," + xyz("acc[{2}]", "gyr[{2}]"), TIME, ACCEL, GYRO),
     "roll, pitch and yaw": table("t,ax,ay,az,roll,pitch,yaw,roll_rate,pitch_rate,yaw_rate", TIME, ACCEL, LINEAR, GYRO),
     "gravity apart": table("t," + xyz("acc_{}", "gravity_{}", "gyro_{}"), TIME, LINEAR, GRAVITY, GYRO),
@@ -294,6 +334,7 @@ def test_options_describe_a_table_with_no_header_or_clock(tmp_path):
     ("files", "options", "cause"),
     [
         (table(SIX, GYRO, ACCEL), {}, "has no clock.*--rate"),
+        (table(f"sample time,{SIX}", TIME, GYRO, ACCEL, separator=" "), {}, "8 names in its header but 7 cells"),
         (table(f"# baud rate 115200\n{SIX}", GYRO, ACCEL), {}, "has no clock"),
         (table("t," + xyz("{}-axis (g)"), TIME, ACCEL), {}, "no gyroscope.*give the folder"),
         (table(f"t,{SIX}", TIME, GYRO, ACCEL), {"gyro_columns": "ax,ay,az"}, "no accelerometer"),

@@ -34,7 +34,7 @@ class PoseColumns(NamedTuple):
 
 def from_table(table: Table) -> Reference:
     """By its header. With none, in the order of a TUM file."""
-    options = (_pose_columns(names) for names in headers(table.above) if len(names) >= table.width)
+    options = (_pose_columns(names) for names in headers(table.above) if table.fits(names))
     found = max(options, key=lambda found: (len(found.position), len(found.quaternion)), default=None)
     if not (found and found.position):
         return _from_tum(table)
@@ -48,6 +48,8 @@ def from_table(table: Table) -> Reference:
     stamps, position, quaternion = np.split(values, np.cumsum([len(clock.columns), len(found.position)]), axis=1)
     if not found.geodetic:
         position = position * [METRES.get(unit_in(found.names[column], METRES), 1.0) for column in found.position]
+    if len(found.position) == 2:
+        table.notes.append(f"{table.name} has no column for the height, so it is taken as level.")
     position = np.pad(position, ((0, 0), (0, 3 - len(found.position))))
     if found.geodetic:
         fixed = np.isfinite(position).all(axis=1) & position[:, :2].any(axis=1)

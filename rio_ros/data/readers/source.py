@@ -16,7 +16,12 @@ class Source:
 
 
 def in_memory(samples: Samples, own_reference: Callable[[], Reference] | None = None) -> Source:
-    """The source of a format that is read whole and has at most one reference, which is then a dataset's own."""
+    """The source of a format that is read whole."""
+    return Source(samples.chunks(), len(samples), only_reference(own_reference))
+
+
+def only_reference(own_reference: Callable[[], Reference] | None) -> Callable[[str], Reference | None]:
+    """For a format that has at most one reference, which is then a dataset's own."""
 
     def reference(name: str) -> Reference | None:
         found = replace(own_reference(), published=True) if own_reference else None
@@ -25,4 +30,4 @@ def in_memory(samples: Samples, own_reference: Callable[[], Reference] | None = 
         remedy = f"Use its own, {found.source}, or give" if found else "It has none of its own, so give"
         raise RioError(f"There is no reference or file called {name}. {remedy} the path of a TUM file.")
 
-    return Source(samples.chunks(), len(samples), reference)
+    return reference

@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, datetime
 
-NUMERALS = str.maketrans(",−", ".-")
+NUMERALS = str.maketrans(",−．－", ".-.-")
 DATE_TIME = re.compile(
     r"(?:(?:(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)|\d\d?[-/. ]\w{1,3}[-/. ]\d{2,4}),?[T _]+)?"
     r"(?P<hour>\d\d?):(?P<minute>\d\d?):(?P<second>\d\d?)(?:[.,](?P<fraction>\d+)|:(?P<milliseconds>\d{1,3}))?"

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -13,7 +13,7 @@ from rio_ros.core.errors import RioError
 from rio_ros.data.read_options import ReadOptions
 from rio_ros.data.readers.tables.cells import date_time
 from rio_ros.data.readers.tables.columns import common_start, named_columns, plain, spellings, unit_in
-from rio_ros.data.readers.tables.sensors import Vector
+from rio_ros.data.readers.tables.sensors import Vector, named_kind
 from rio_ros.data.readers.tables.stamps import rounding_s, spread, unwrapped
 from rio_ros.data.readers.tables.table import Table
 
@@ -49,6 +49,7 @@ class Clock:
     ticks: float | None  # in a second, of its last column, where that is known
     kind: Literal["stamp", "counter", "interval"] = "stamp"
     in_header: bool = False  # a ROS message's own stamp
+    own: bool = field(default=False, compare=False)  # named after the one sensor that it stamps
 
     def stamps(self, values: Array) -> Array:
         """In its ticks, from the (N, columns) values."""
@@ -110,10 +111,15 @@ def choose_clock(vector: Vector, options: ReadOptions) -> tuple[Clock, Clock | N
         return unwrapped(clock.stamps(table.first_numbers(clock.columns, vector.columns)))[0]
 
     def rank(clock: Clock) -> tuple[int, ...]:
-        own_letters = common_start(plain(clock.label), vector.stem)
-        return _quality(stamps(clock)), not clock.ticks and _counts(stamps(clock)), -own_letters * (own_letters > 3)
+        return _quality(stamps(clock)), not clock.ticks and _counts(stamps(clock)), not clock.own, -letters(clock)
 
-    named = sorted(named_clocks(names, table), key=rank)
+    def letters(clock: Clock) -> int:
+        """That its name has in common with the sensor's, if those are more than chance."""
+        count = common_start(plain(clock.label), vector.stem)
+        return count if count >= 3 else 0
+
+    named = [replace(clock, own=named_kind(plain(clock.label)) == vector.kind) for clock in named_clocks(names, table)]
+    named.sort(key=rank)
     filled = [clock for clock in named if np.isfinite(stamps(clock)).any()]
     if header := next((clock for clock in filled if clock.in_header), None):
         return header, next((clock for clock in filled if not clock.in_header), None)

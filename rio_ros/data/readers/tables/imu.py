@@ -30,7 +30,10 @@ def read(tables: Sequence[Table], options: ReadOptions, *, separate_files: bool 
     for vector in vectors:
         _check_width(vector)
     clocks = [choose_clock(vector, options) for vector in vectors]
-    if all(vector.table is gyro.table for vector in vectors) and len(set(clocks)) == 1 and _share_rows(vectors):
+    one_table = all(vector.table is gyro.table for vector in vectors)
+    if one_table and any(clock.own for clock, _ in clocks):  # a sensor's own clock is comparable only with another's
+        clocks = [next((shared for shared in clocks if not shared[0].own), own) for own in clocks]
+    if one_table and len(set(clocks)) == 1 and _share_rows(vectors):
         samples, how = _read_rows(vectors, *clocks[0])
     else:
         series, hows = zip(
@@ -128,7 +131,8 @@ def _check_files(choice: Choice) -> None:
     if rivals := [rival for rival in choice.rivals if rival.table not in (choice.gyro.table, choice.accel.table)]:
         names = ", ".join(vector.table.name for vector in (choice.gyro, choice.accel, *rivals[:LISTED_ALTERNATIVES]))
         raise RioError(f"The folder has several tables for one sensor: {names}. Keep one of each.")
-    if choice.accel.without_gravity and not choice.gravity:
+    steady = np.linalg.norm(choice.accel.preview.sum(axis=0)) > 0.9 * choice.accel.size * len(choice.accel.preview)
+    if choice.accel.without_gravity and not choice.gravity and not (steady and choice.accel.size > 0.9):
         raise RioError(
             f"The export has no acceleration with gravity, only {choice.accel.table.name}. "
             "Record the gravity sensor or the total acceleration as well."
@@ -136,8 +140,8 @@ def _check_files(choice: Choice) -> None:
 
 
 def _check_width(vector: Vector) -> None:
-    if vector.table.width > len(vector.names):
+    if not vector.table.fits(vector.names):
         raise RioError(
             f"{vector.table.name} has {len(vector.names)} names in its header but {vector.table.width} cells in a row. "
-            "Name every column. If numbers contain commas, save it with semicolons between the columns."
+            "Give each column one name. If a name has spaces or a number has commas, put semicolons between columns."
         )

@@ -46,14 +46,15 @@ SHORT_NAMES: dict[Kind, re.Pattern[str]] = {
     "gyro": re.compile("(?:imu|raw)?(?:[gw]x?|x[gw])|rates?"),
 }
 NOT_READINGS = re.compile(
-    r"bias\w*|drift|cov\w*|std\w*|var|variance|sigma|offset|err(or)?|accuracy|mag|magn\w*|min|max|pos|position|angle"
+    r"bias\w*|drift|cov\w*|std\w*|var|variance|sigma|offset|err(or)?|accuracy|mag|magn\w*|min|max|pos|position"
 )
-NOT_READINGS_WITHIN = re.compile("bias|covariance|ang(?:ular)?acc|magnet")
+NOT_READINGS_WITHIN = re.compile("bias|covariance|ang(?:ular)?acc|magnet|(?:gyro?|acc|accel)angle")
 WITHOUT_GRAVITY = re.compile(r"\b(?:lin(?:ear)?\b|lin(?:ear)?acc|user ?acc|free|dyn|without|no ?grav|exclud)")
 SECOND_CHOICE = re.compile("uncal|raw|unfilt")
 NOT_BODY_FRAME = re.compile("world|earth|global")
 SPECIFICATION = re.compile("range|scale|bias|noise|offset|sensitiv|resol|thresh|lsb|calib", re.IGNORECASE)
 NO_NAME = re.compile(r"(?:axis|values?|data|field|raw)*")
+TWO_SENSORS = 7  # columns; in a narrower table, its name also says what it holds
 NAMINGS = ("xyz", "012", "123", ("roll", "pitch", "yaw"))
 
 
@@ -82,7 +83,7 @@ class Vector:
     def without_gravity(self) -> bool:
         """By its name. In a ROS message, linear_acceleration includes gravity."""
         in_message = "linearacceleration" in self.stem and "angularvelocity" in "".join(map(plain, self.names))
-        name = self.table.label if self.stem == plain(self.table.label) else self.names[self.columns[0]]
+        name = f"{self.names[self.columns[0]]} {self.table.label if len(self.names) < TWO_SENSORS else ''}"
         named = WITHOUT_GRAVITY.search(" ".join(words(name))) and not in_message
         return bool(named or re.fullmatch(self.vendor.without_gravity, self.stem))
 
@@ -100,7 +101,9 @@ class Vector:
     @property
     def rank(self) -> tuple[bool, ...]:
         """Lower is better."""
-        doubts = not self.preview.any(), NOT_BODY_FRAME.search(self.stem), SECOND_CHOICE.search(self.stem)
+        lengths = np.linalg.norm(self.preview, axis=1)
+        is_gravity = self.kind == "gyro" and any(np.allclose(lengths, size, rtol=0.03) for size in (1, GRAVITY))
+        doubts = is_gravity or not self.preview.any(), NOT_BODY_FRAME.search(self.stem), SECOND_CHOICE.search(self.stem)
         return tuple(map(bool, doubts))
 
 
@@ -146,7 +149,7 @@ def _kind(table: Table, name: str, axes: Axes, vendor: Vendor) -> Kind | None:
     parts = words(name)
     if re.fullmatch(vendor.accel, axes.stem):
         return "accel"
-    if NOT_READINGS_WITHIN.search(axes.stem) or any(map(NOT_READINGS.fullmatch, parts)) or parts[:1] == ["b"]:
+    if NOT_READINGS_WITHIN.search(axes.stem) or any(map(NOT_READINGS.fullmatch, parts)):
         return None
     nameless = _is_nameless(axes)
     kind = named_kind(plain(table.label) if nameless else axes.stem)
@@ -155,9 +158,12 @@ def _kind(table: Table, name: str, axes: Axes, vendor: Vendor) -> Kind | None:
     if unit_in(name, GYRO_UNITS - {"rpm"}):
         return "gyro"
     if unit_in(name, ACCEL_UNITS if nameless else ACCEL_UNITS - GAUSS):
-        return "gravity" if kind == "gravity" else "accel"
+        is_gravity = kind == "gravity" or (table.width < TWO_SENSORS and named_kind(plain(table.label)) == "gravity")
+        return "gravity" if is_gravity else "accel"
     if kind or nameless:
         return kind
+    if parts[:1] == ["b"] or "angle" in parts:  # EuRoC's biases are b_w and b_a
+        return None
     if axes.stem == "g" and unit_in(name.partition("x")[2] or name.partition("X")[2], GAUSS):
         return "accel"
     return next((kind for kind, pattern in SHORT_NAMES.items() if any(map(pattern.fullmatch, parts))), None)

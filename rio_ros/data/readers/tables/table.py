@@ -2,6 +2,7 @@
 
 import csv
 import math
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
@@ -15,6 +16,7 @@ from rio_ros.data.readers import limits
 from rio_ros.data.readers.tables.cells import as_milliseconds, number
 
 SEPARATORS = ("\t", ";", ",", None)  # commas late, as they may be decimal; None is any run of spaces
+SPACED_CELL = re.compile(r"\S+(?: [(\[][^)\]]*[)\]])?")  # a unit in brackets stays with its name
 HEAD_LINES = 500
 PREVIEW_ROWS, SEARCHED_LINES = 300, 50_000
 BLOCK_CHARACTERS = 2**18
@@ -48,10 +50,14 @@ class Table:
     def preview(self, column: int) -> list[str]:
         return [row[column] for row in self.head if column < len(row)]
 
+    def fits(self, names: list[str]) -> bool:
+        """Whether these can be its columns' names. Between spaces, a name of two words would shift the rest."""
+        return len(names) >= self.width if self._separator else len(names) == self.width
+
     def rows(self) -> Iterator[tuple[str, list[str]]]:
         """Each line below the header, and its cells."""
         lines = islice(chain.from_iterable(self._blocks()), self._start, None)
-        return ((line, self._split(line)) for line in lines if not line.startswith(("#", "%")))
+        return ((line, self.split(line)) for line in lines if not line.startswith(("#", "%")))
 
     def first_numbers(self, columns: Sequence[int], filled: Sequence[int] = ()) -> Array:
         """Of the first rows that have something in the columns `filled`, with NaN where there is no number."""
@@ -82,8 +88,8 @@ class Table:
             limits.check_rows(self.name, rows)
             if skipped > rows + HOPELESS_LINES:
                 break
-        if not rows and (not skipped or not any(self.preview(columns[0]))):
-            raise RioError(f"Column {columns[0] + 1} of {self.name} is empty. Record with that sensor on.")
+        if not rows and (empty := [column + 1 for column in columns if not any(self.preview(column))]):
+            raise RioError(f"Column {empty[0]} of {self.name} is empty. Record or export it again with those values.")
         if skipped > JUNK_LINES + JUNK_SHARE * rows or not rows:
             raise RioError(
                 f"Many lines of {self.name} cannot be read: {first_skipped}. "
@@ -100,7 +106,7 @@ class Table:
         for self._separator in SEPARATORS:
             if self._separator and not any(self._separator in line for line in lines):
                 continue
-            rows = [self._split(line.lstrip("#% ")) for line in lines]
+            rows = [self.split(line.lstrip("#% ")) for line in lines]
             found = [i for i, row in enumerate(rows) if not lines[i].startswith(("#", "%")) and _is_data(row)]
             if 2 * len(found) > len(lines):
                 return rows, found
@@ -129,9 +135,9 @@ class Table:
                     )
                 yield lines
 
-    def _split(self, line: str) -> list[str]:
+    def split(self, line: str) -> list[str]:
         if self._separator is None:
-            return line.split()
+            return SPACED_CELL.findall(line)
         if '"' not in line:
             return list(map(str.strip, line.split(self._separator)))
         return [cell.strip() for cell in next(csv.reader([line], delimiter=self._separator, skipinitialspace=True))]
@@ -157,7 +163,7 @@ class Table:
             lines = [line.replace(",", ".") for line in lines]
         widths = {line.count(self._separator) + 1 if self._separator else len(line.split()) for line in lines}
         quoted_cells = '"' in lines[0]
-        if len(widths) == 1 and not quoted_cells and _filled_width(self._split(lines[0])) <= self._widest:
+        if len(widths) == 1 and not quoted_cells and _filled_width(self.split(lines[0])) <= self._widest:
             with suppress(ValueError, IndexError):
                 return np.loadtxt(lines, delimiter=self._separator, usecols=columns, comments=None, ndmin=2)
         return None
@@ -175,7 +181,7 @@ class Table:
         for line_number, line in enumerate(lines, first_number):
             if not line.strip() or line.startswith("# "):
                 continue
-            cells = self._split(line)
+            cells = self.split(line)
             is_blank = blank and not any(cells[column] for column in blank if column < len(cells))
             if is_blank and any(cell for column, cell in enumerate(cells) if column not in columns):
                 continue

@@ -45,7 +45,7 @@ VENDORS = (
     ),
     Vendor("Apple Core Motion", r"^(?=.*useracc)(?=.*(rotationrate|gravity))", apple_sign="yes"),
     Vendor("Physics Toolbox", r"(^|,)gfx", accel="gf", without_gravity="a", accel_unit="g"),
-    Vendor("phyphox", r"^times,[^,]*x(ms2|rads),[^,]*y(ms2|rads),", pauses="meta/time.csv"),
+    Vendor(mark=r"^[^,]*s,", pauses="meta/time.csv"),  # phyphox, in any language
 )
 
 
