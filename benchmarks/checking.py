@@ -1,4 +1,4 @@
-"""CPU time of the checking stage, beside a bare filter that only drops non-finite and out-of-order samples."""
+"""CPU time of validation, beside a bare filter that only drops non-finite and out-of-order samples."""
 
 import time
 from collections.abc import Callable
@@ -40,6 +40,7 @@ def main() -> None:
         "1 % spikes": replace(hour, accel=hour.accel + 70 * (chance < 0.01)[:, None]),
         "1 % wild stamps": replace(hour, time=hour.time + 1e6 * (chance < 0.01)),
     }
+    Validator(InputSettings(), Report()).push(hour[:1000])  # loads the compiled loops
     print(f"{'200 Hz input':<16} {'µs per 10 samples':>18} {'s per 6 min':>16} {'s per hour':>16}   (bare filter)")
     for name, samples in inputs.items():
         cells = []

@@ -1,4 +1,4 @@
-"""IMU samples, as they arrive and as validation hands them on."""
+"""IMU samples, as they arrive and as validation returns them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

@@ -62,6 +62,14 @@ def test_runners_and_fast_swings_keep_their_units(real_data, name):
         check(replace(samples, accel=samples.accel / 0.3048))
 
 
+def test_a_foot_in_g_that_starts_in_mid_run_is_told_the_setting(real_data):
+    samples = read_recording(next(real_data.glob("corpus/*/*/llio-30.npz"))).samples
+    running = samples[samples.time > 33.5]
+    with pytest.raises(RioError, match=r"in g.*set accel_unit"):
+        check(in_g(running))
+    assert np.allclose(joined(check(in_g(running), accel_unit="g")[0]).accel, running.accel, atol=1e-4)
+
+
 @pytest.mark.parametrize(
     ("name", "said"),
     [

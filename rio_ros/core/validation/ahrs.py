@@ -1,4 +1,4 @@
-"""Hands on the driver's quaternion only while it agrees with gravity and with the gyro."""
+"""Passes on the driver's quaternion only while it agrees with gravity and with the gyro."""
 
 from dataclasses import replace
 
@@ -70,7 +70,7 @@ def _compare(samples: Samples, size: int, *, yaw: bool) -> tuple[Array, Array]:
 
 
 class AhrsCheck:
-    """For one unbroken stretch of samples. Each block vouches for the next, and the first second for itself."""
+    """For one unbroken stretch of samples. Each block decides for the next, and the first second for itself."""
 
     def __init__(self, startup: Samples, rate: float, report: Report) -> None:
         self._report, self._blocks = report, Blocks(rate)
@@ -95,7 +95,7 @@ class AhrsCheck:
         return samples.orientation if usable.all() else np.where(usable[:, None], samples.orientation, np.nan)
 
     def _examine(self, whole: Samples, size: int) -> Array:
-        """Which blocks vouch for the quaternion. None does after one that disproves it."""
+        """In which blocks the quaternion passes. It passes in none after the first that it fails."""
         quaternions = whole.orientation if whole.orientation is not None else _normalised(whole)
         usable = is_set(quaternions).reshape(-1, size)
         complete: Array = np.asarray(usable.all(1))

@@ -47,6 +47,6 @@ class BurstSpreader:
             self._latest = time[ends[0]] - min((ends[0] + 1) * self._period, GAP_S / 2)
         # A burst's last sample waited least, so it keeps its stamp.
         even = np.interp(np.arange(whole), np.append(-1, ends), np.append(self._latest, time[ends]))
-        rising = np.diff(even, prepend=self._latest) > 0  # fails only for what is left of a burst already handed on
+        rising = np.diff(even, prepend=self._latest) > 0  # fails only for what is left of a burst already emitted
         self._latest = even[-1]
         return replace(samples[:whole], time=even)[rising]

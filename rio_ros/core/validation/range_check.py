@@ -17,7 +17,7 @@ MAX_TIME_S = 1e11
 MAX_BLANK_BUFFERS = 5  # start-up buffers with nothing usable, as drivers may send blanks while they start
 
 FAULTS = {
-    "disowned": "The driver disowns its gyro or acceleration with a covariance of -1. "
+    "disowned": "The driver marks its gyro or acceleration as absent with a covariance of -1. "
     "If the readings are good, set ignore_covariance_flag.",
     "not_finite": "Readings or stamps are NaN or infinite. Check the driver.",
     "absurd_stamp": "Stamps are too large to be seconds. Convert them to seconds.",

@@ -24,5 +24,5 @@ class InputSettings(Declared):
         choices=("auto", "header", "receive"),
     )
     ignore_covariance_flag: bool = setting(
-        False, "Use gyro and acceleration even where the driver disowns them with a covariance of -1."
+        False, "Use gyro and acceleration even where the driver marks them as absent with a covariance of -1."
     )

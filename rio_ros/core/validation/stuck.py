@@ -65,7 +65,7 @@ class StuckDetector:
         zero = not samples.gyro.any()
         live = self._noise_history[sensor].bit_count() >= 2
         self._noise_history[sensor] = 0b110 * live  # remembered while it stays constant, and no longer
-        if live and not zero:
+        if (live and not zero) or (sensor == ACCEL and not samples.accel.any()):
             return True
         if not other.noisy:
             return False

@@ -24,13 +24,13 @@ class UnitConverter:
     def __init__(self, settings: InputSettings, report: Report) -> None:
         self._settings, self._report = settings, report
         self._monitor = UnitMonitor(settings)
-        self._units = Units()  # as last handed on
+        self._units = Units()  # as last emitted
         self._startup = StartupBuffer()
         self._undecided: list[Samples] = []
         self._holding = True
         self._begun = False
         self._rate = 0.0
-        self._turned = 0.0  # rad handed on, counted only while that is harmless
+        self._turned = 0.0  # rad emitted, counted only while that is harmless
         self._up = np.zeros(3)  # in the body frame, from the last usable quaternion
 
     def push(self, segment: Segment) -> Iterator[Segment | Refusal]:
@@ -55,7 +55,7 @@ class UnitConverter:
                 yield from self._settle(startup)
 
     def finish(self) -> Iterator[Segment | Refusal]:
-        """Gives a detection on whatever is held, as nothing will follow it."""
+        """Detects the units of whatever is held, as nothing will follow it."""
         held = self._startup.drain()
         if held and len(held) > 0.8 * self._rate:
             yield from self._settle(held)

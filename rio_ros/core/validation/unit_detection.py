@@ -1,6 +1,6 @@
 """What one second of samples proves about their units and about gravity.
 
-The main witness is the mean acceleration in a frame that the gyro holds still. With the right gyro unit it is
+The main evidence is the mean acceleration in a frame that the gyro holds still. With the right gyro unit it is
 gravity, however the sensor turns or spins. With the wrong one the frame tumbles, and the mean shrinks.
 """
 
@@ -66,14 +66,15 @@ class Means(NamedTuple):
     degrees: float  # in the still frame, if it is in deg/s
     unturned: float  # in the body frame
     size: float  # the mean of the sizes, which none of the others exceeds by much
-    violent: bool  # the size varies as on a foot or a runner, where the means may be far from gravity
+    vigorous: bool  # the size varies as on a foot or a runner, where the means may be far from gravity
 
 
 def detect_units(samples: Samples, settings: InputSettings, before: Detection) -> Detection:
     """What stood `before` stays unless these samples contradict it."""
     all_vary = bool(np.ptp(samples.gyro, axis=0).all() and np.ptp(samples.accel, axis=0).all())
-    if before.all_varied and not all_vary:  # a stuck axis says nothing about units, and a later check names it
-        return before
+    too_fast = np.median(length(samples.gyro)) * before.units.gyro_scale > BEYOND_RANGE
+    if before.all_varied and not all_vary and not too_fast:
+        return before  # a stuck axis says nothing about units, and a later check names it
     raw, samples = samples, replace(samples, gyro=_clipped(samples.gyro), accel=_clipped(samples.accel))
     means = _means(samples)
     units, fault = _detect_accel(samples, means, settings.accel_unit, before)
@@ -100,15 +101,15 @@ def detect_units(samples: Samples, settings: InputSettings, before: Detection) -
 
 def _detect_accel(samples: Samples, means: Means, setting: str, before: Detection) -> tuple[Units, str]:
     units, mean = Units("m/s2" if setting == "auto" else setting), max(means[:3])
-    # Violent motion shrinks the mean. But a walk without gravity has the same size as gravity in g.
+    # Vigorous motion shrinks the mean. But a walk without gravity has the same size as gravity in g.
     steady = before.units.accel_unit == "m/s2" or mean > 0.68 * means.size
-    running = means.violent and length(samples.gyro).mean() * before.units.gyro_scale > 1
+    running = means.vigorous and float(length(samples.gyro).mean()) * before.units.gyro_scale > 1
     size, most = means.size * before.units.accel_scale, MAX_SIZE if running else 2.5 * GRAVITY
     if before.gravity_seen and (steady or running) and 0.45 * GRAVITY < size < most:
         return before.units, ""
     # A swinging limb adds a pull that is steady in the body frame, and averages out only in the still one.
     held = min(means.radians, means.degrees) * units.accel_scale
-    swung = means.violent and held < 2 * GRAVITY and means.size * units.accel_scale < MAX_SIZE
+    swung = means.vigorous and held < 2 * GRAVITY and means.size * units.accel_scale < MAX_SIZE
     if mean * units.accel_scale >= GRAVITY_BAND[1] and not swung:
         remedy = "Set accel_unit to auto." if setting == "g" else "Scale milli-g, ft/s² or raw counts to m/s²."
         return units, f"The acceleration averages {mean:.5g}, too much for gravity in {units.accel_unit}. {remedy}"
@@ -122,7 +123,10 @@ def _detect_accel(samples: Samples, means: Means, setting: str, before: Detectio
     if means.size == 0 and length(samples.gyro).mean() > 0.2:
         return units, "The accelerometer reads zero while the gyro turns. Check the sensor and its driver."
     if samples.orientation is None or np.isnan(samples.orientation).all():
-        return units, NO_GRAVITY.format("is missing")
+        may_be_g = setting == "auto" and running and 0.5 < held < 2
+        return units, NO_GRAVITY.format(
+            "is missing"
+        ) + " If it is in g on a runner or a foot, set accel_unit." * may_be_g
     if is_unit(samples.orientation).mean() < 0.8:
         return units, NO_GRAVITY.format("is not of unit length")
     return replace(units, gravity_removed=True), ""
@@ -150,15 +154,14 @@ def _detect_gyro(samples: Samples, means: Means, setting: str, before: Detection
     if speed > BEYOND_RANGE and max(means.radians, means.degrees) < 0.7 * min(means.unturned, GRAVITY):
         return unit, proven, f"The gyro reads {speed:.0f}, too much for rad/s or deg/s. Scale its raw counts to rad/s."
     # A spin off the sensor's centre adds a steady pull, which only the right unit averages away.
-    pulled = (speed > FAST or means.violent) and means.degrees > 1.2 * means.radians > 1.1 * GRAVITY
-    if speed < (BEYOND_RANGE if means.violent else np.inf) and (means.radians > 1.05 * means.degrees or pulled):
+    pulled = (speed > FAST or means.vigorous) and means.degrees > 1.2 * means.radians > 1.1 * GRAVITY
+    if speed < (BEYOND_RANGE if means.vigorous else np.inf) and (means.radians > 1.05 * means.degrees or pulled):
         return "rad/s", True, ""
     if speed > BEYOND_RANGE:
         return "deg/s", True, ""
     if proven:
         return unit, True, ""
-    # A gyro in rad/s with an axis reversed loses at most four times as much as no gyro at all.
-    # And what turns by under 7 deg/s cannot lose much with no gyro at all.
+    # With no gyro at all, a slow turn in deg/s loses little. A mirrored axis loses at most four times as much.
     lost = means.size - means.degrees
     tumbles = speed > FAST or (means.size - means.radians > 6 * lost and lost < 0.1)
     # What is lost must exceed what the motion itself could add or take away.

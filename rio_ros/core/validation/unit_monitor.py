@@ -1,4 +1,4 @@
-"""Looks over each second of samples for signs that they are being read wrongly, at little cost while there are none."""
+"""Checks each second of samples for signs of wrong units, at little cost while there are none."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -23,8 +23,10 @@ class UnitMonitor:
     def __init__(self, settings: InputSettings) -> None:
         self._settings = settings
         self.detection = Detection()  # the latest without faults
-        self.false_tilt = False  # the quaternion that restores gravity has failed before it earned any trust
-        self._turned = 0.0  # rad, in the blocks that were judged sound
+        self.false_tilt = (
+            False  # the quaternion that restores gravity has failed before it followed `TRUSTED` of turning
+        )
+        self._turned = 0.0  # rad, in the blocks that passed
         self._blocks: Blocks
         self._hold_levels = list(HOLD_LEVELS)
         self._checked_speed = HARMLESS  # the mean turn rate up to which blocks need no closer look
@@ -73,13 +75,13 @@ class UnitMonitor:
         means, spreads = (units.accel_scale * np.sqrt([power, spread])).tolist()
         speeds = (units.gyro_scale / size * length(whole.gyro).reshape(-1, size).sum(1)).tolist()
         for block, (mean, shaking, speed) in enumerate(zip(means, spreads, speeds, strict=True)):
-            self._note(shaking, speed)
+            self._count_shaking(shaking, speed)
             plausible = GRAVITY_BAND[0] < mean < GRAVITY_BAND[1] and speed < BEYOND_RANGE
             unproven = self._presumed and speed > self._checked_speed
             if not plausible or unproven or units.gravity_removed or (shaking > SHAKEN and speed < SLIGHT[0]):
                 yield slice(block * size, (block + 1) * size), speed
 
-    def _note(self, shaking: float, speed: float) -> None:
+    def _count_shaking(self, shaking: float, speed: float) -> None:
         if self._presumed and shaking > SHAKEN and SLIGHT[0] < speed < SLIGHT[1]:
             self._shaken += 1
             self.detection = replace(self.detection, gyro_proven=self._shaken >= SHAKEN_BLOCKS)

@@ -44,7 +44,7 @@ class Validator:
         self._spikes: SpikeFilter
         self._ahrs: AhrsCheck | None = None  # None until samples have come through since the last break
         self._input: Samples | None = None  # the latest, for its columns
-        self._latest: float | None = None  # the last stamp handed on
+        self._latest: float | None = None  # the last time emitted
         self._refused = False
         self._ready: list[Segment] = []
 
