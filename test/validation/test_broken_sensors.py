@@ -117,6 +117,17 @@ def test_a_mirrored_axis_that_the_motion_cannot_single_out_stays_named():
     assert "mirrored" in report.sensor_faults["axis_fault"]
 
 
+@pytest.mark.parametrize("axis", ["none", "gyro_z", "accel_x", "accel_y"])
+@pytest.mark.parametrize("direction", [1, -1], ids=["forwards", "reversing"])
+def test_a_vehicle_that_slows_for_bends_shows_a_mirrored_axis(axis, direction):
+    time = np.arange(3000) / 50
+    speed, yaw = direction * (7 - 3 * np.cos(time / 2)), 0.4 * np.sin(0.4 * time)
+    velocity = speed[:, None] * np.c_[np.cos(yaw), np.sin(yaw), 0 * yaw]
+    samples = sense(time, velocity, Rotation.from_rotvec(np.outer(yaw, [0, 0, 1])), np.random.default_rng(0))
+    segments, report = check(inverted(samples, axis))
+    assert flags(segments)[-1][0] == ("axis_fault" in report.sensor_faults) == (axis != "none")
+
+
 @pytest.mark.parametrize("bias", [[0.09, 0, 0], [0.05, 0.05, -0.05], [0, -0.06, 0.06]])
 def test_a_large_gyro_bias_is_not_taken_for_a_mirrored_axis(bias):
     walk = replace(short_walk(50, 120), orientation=None)

@@ -20,6 +20,7 @@ TIME_CONSTANTS_S = (1.0, 1.0, 0.7)  # of three low-passes in a row; the wander i
 WANDER_FLOOR = 0.35  # m/s², which gyro bias and the body's own acceleration cause
 SWAY = 0.02  # rad/s of standard deviation: a steadier gyro may show only its bias, or a banked turn
 MAX_BIAS, BIAS_BLOCKS = 0.12, 60  # the bias is the mean of this many blocks that turn by under this, in rad/s
+VARIANCE = 8  # the column of the gyro's variance, after the eight of wander
 SETTLING_BLOCKS = 3
 # Evidence is a cumulative sum (CUSUM) of log ratios of squared wander, less a slack, and it fades with each block.
 MAX_RATIO, SLACK, FADING = 4.0, 1.0, 0.98
@@ -122,7 +123,7 @@ def _accumulate(wander: Array, signs: int, evidence: Array, sums: Array) -> floa
     """Adds a block to the evidence for each alternative to `signs`, and returns the strongest."""
     strongest = 0.0
     for other in range(8):
-        if wander[8] > SWAY**2:
+        if wander[VARIANCE] > SWAY**2:
             ratio = min(max(wander[signs] - wander[other], -MAX_RATIO), MAX_RATIO)
             evidence[other] = max(0.0, FADING * evidence[other] + max(ratio - SLACK, 0.0) + 2 * min(ratio, 0.0))
             sums[other] = FADING * sums[other] + wander[other]
@@ -142,8 +143,8 @@ def _wander(gyro: Array, accel: Array, size: int, rate: float, state: Array, bia
         for axis in range(3):
             for row in range(block * size, (block + 1) * size):
                 mean[axis] += gyro[row, axis] / size
-                result[block, 8] += gyro[row, axis] ** 2 / size
-            result[block, 8] -= mean[axis] ** 2
+                result[block, VARIANCE] += gyro[row, axis] ** 2 / size
+            result[block, VARIANCE] -= mean[axis] ** 2
         if mean[0] ** 2 + mean[1] ** 2 + mean[2] ** 2 < MAX_BIAS**2:
             bias[3] = min(bias[3] + 1, BIAS_BLOCKS)
             for axis in range(3):

@@ -2,13 +2,24 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from rio_ros.core.report import Report
 from rio_ros.core.samples import Samples, Segment
 from rio_ros.core.validation.blocks import Blocks
-from rio_ros.core.validation.mirrored import DOUBT, FACE_DOWN, FaceDownDetector, MirrorDetector, explain, inverted
+from rio_ros.core.validation.mirrored import (
+    DOUBT,
+    FACE_DOWN,
+    VARIANCE,
+    FaceDownDetector,
+    MirrorDetector,
+    explain,
+    inverted,
+)
 from rio_ros.core.validation.settings import INVERTIBLE
 from rio_ros.core.validation.startup_buffer import StartupBuffer
-from rio_ros.core.validation.stuck import ACCEL, GYRO, StuckDetector, describe
+from rio_ros.core.validation.stuck import ACCEL, GYRO, REMEDY, StuckDetector, describe
+from rio_ros.core.validation.yaw_sign import YawSignDetector
 
 NOTICES = {"gyro_fault", "accel_fault", "axis_fault", "mirrored_axis", "accel_sign"}
 
@@ -19,6 +30,7 @@ class SensorCheck:
     def __init__(self, report: Report) -> None:
         self._report = report
         self._stuck, self._mirror, self._face_down = StuckDetector(), MirrorDetector(), FaceDownDetector()
+        self._yaw_sign = YawSignDetector()
         self._blocks: Blocks
         self._rate = self._elapsed_s = 0.0
         self._faults: dict[str, tuple[str, float]] = {}  # for each kind, what is wrong and since when
@@ -30,6 +42,7 @@ class SensorCheck:
         """The next samples follow a break. Faults and corrections outlast it."""
         self._rate, self._blocks = rate, Blocks(rate)
         self._mirror.start()
+        self._yaw_sign.start()
 
     def push(self, samples: Samples) -> Iterator[Segment]:
         done, end = 0, -self._blocks.waiting
@@ -69,22 +82,27 @@ class SensorCheck:
         if self._face_down.push(blocks.accel, blocks.gyro, size):
             self._report.say("accel_sign", FACE_DOWN, warning=True)
         wanders = mirror.measure(blocks, size, self._rate)
-        for (gyro, accel), wander in zip(self._stuck.push(blocks, size), wanders, strict=True):
+        means = [np.einsum("bni->bi", values.reshape(-1, size, 3)) / size for values in (blocks.gyro, blocks.accel)]
+        for (gyro, accel), wander, *mean in zip(self._stuck.push(blocks, size), wanders, *means, strict=True):
             if mirror.update(wander, sound=not (gyro or accel)):
                 self._report.say("mirrored_axis", explain(mirror.signs, self._elapsed_s), warning=True)
-            if gyro or accel or mirror.in_doubt or self._faults:
+            if gyro or accel:
+                self._yaw_sign.start()
+            self._yaw_sign.update(mean[GYRO], mean[ACCEL], wander[VARIANCE], size / self._rate)
+            in_doubt = mirror.in_doubt or (self._yaw_sign.in_doubt and not mirror.signs)
+            if gyro or accel or in_doubt or self._faults:
                 self._name("gyro_fault", describe(GYRO, gyro))
                 self._name("accel_fault", describe(ACCEL, accel))
-                self._name("axis_fault", DOUBT if mirror.in_doubt else "")
+                self._name("axis_fault", DOUBT if in_doubt else "")
             self._elapsed_s += size / self._rate
-            yield mirror.signs, (bool(gyro) or mirror.in_doubt, bool(accel))
+            yield mirror.signs, (bool(gyro) or in_doubt, bool(accel))
 
     def _name(self, kind: str, fault: str) -> None:
         before, since_s = self._faults.get(kind, ("", self._elapsed_s))
         if fault == before:
             return
         if fault:
-            remedy = "Check the driver's axes." if fault == DOUBT else "Check the sensor, its wiring and its driver."
+            remedy = "Check the driver's axes, or set invert_axis." if fault == DOUBT else REMEDY
             message = f"{fault}, from {since_s:.0f} s into the input. The track is unreliable. {remedy}"
             self._faults[kind], self._report.sensor_faults[kind] = (fault, since_s), message
             self._report.say(kind, message, warning=True, count=0 if before else 1)

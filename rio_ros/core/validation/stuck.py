@@ -23,6 +23,7 @@ TILTING = 0.3  # rad/s of standard deviation about level axes, which any acceler
 BOUNCING = 0.7  # m/s² of standard deviation in size, which turns any sensor a little
 GYRO, ACCEL = 0, 1
 ALL = 0b111  # axes, as a bit mask with x lowest
+REMEDY = "Check the sensor, its wiring and its driver."
 
 
 class Activity(NamedTuple):

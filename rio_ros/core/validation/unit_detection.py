@@ -13,7 +13,7 @@ from rio_ros.core.arrays import DEGREE, GRAVITY, Array
 from rio_ros.core.samples import Samples
 from rio_ros.core.validation.ahrs import is_set, is_unit, tilts_with_gyro, upward
 from rio_ros.core.validation.settings import InputSettings
-from rio_ros.core.validation.stuck import ACCEL, StuckDetector, bounces, describe
+from rio_ros.core.validation.stuck import ACCEL, REMEDY, StuckDetector, bounces, describe
 from rio_ros.core.validation.vectors import cross, integrate, length, rotate, smoothed
 
 GRAVITY_BAND = (0.6 * GRAVITY, 1.6 * GRAVITY)  # where one second's mean acceleration lies, m/s²
@@ -80,7 +80,7 @@ def detect_units(samples: Samples, settings: InputSettings, before: Detection) -
     units, fault = _detect_accel(samples, means, settings.accel_unit, before)
     lacks_gravity = (fault or units.gravity_removed) and means.size > 0
     if lacks_gravity and not all_vary and (stuck := StuckDetector().push(raw, len(raw))[0][ACCEL]):
-        fault = f"{describe(ACCEL, stuck)}, so gravity cannot be found. Check the sensor, its wiring and its driver."
+        fault = f"{describe(ACCEL, stuck)}, so gravity cannot be found. {REMEDY}"
     if fault:
         return Detection(units, [fault])
     if units.gravity_removed:
