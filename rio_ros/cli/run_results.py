@@ -14,7 +14,7 @@ from rio_ros.data.tracks import is_track_file
 
 SETTINGS_SUFFIX = ".settings.json"
 SAME_END_S = 2.0  # releases end the same recording's track within this
-SAME_RUN_S = 60.0  # a run saves its model this soon after its settings
+SAME_RUN_S = 2.0  # 0.2.0 saved the model right after the settings
 
 
 def plan_results(job: Job, inputs: Sequence[Path], drafts: Path, overwrite: bool) -> list[Results]:
@@ -34,7 +34,7 @@ def plan_results(job: Job, inputs: Sequence[Path], drafts: Path, overwrite: bool
     for path, name in zip(inputs, input_names(inputs), strict=True):
         record = job.out / f"{name}{SETTINGS_SUFFIX}"
         targets = [*(job.out / f"{name}{suffix}" for suffix in suffixes), *models]
-        is_own = partial(_is_result_without_digest, record, path, drafts)
+        is_own = partial(_is_result_without_digest, job, record, path, drafts)
         planned.append(Results(record, targets, [path], overwrite=overwrite, is_own=is_own, protected=read))
     for model in models:
         from rio_ros.data.model_files import check_destination
@@ -44,13 +44,13 @@ def plan_results(job: Job, inputs: Sequence[Path], drafts: Path, overwrite: bool
     return planned
 
 
-def _is_result_without_digest(record: Path, source: Path, drafts: Path, path: Path) -> bool:
+def _is_result_without_digest(job: Job, record: Path, source: Path, drafts: Path, path: Path) -> bool:
     """0.2.0 recorded only the input's path as it was typed. So the new track, once there, must end with the old."""
     earlier = read_record(record)
     if not was_input(earlier.get("input", ""), source):
         return False
-    if f"Saved the adapted model as {path}." in earlier.get("remarks", []):
-        return path.stat().st_mtime < record.stat().st_mtime + SAME_RUN_S
+    if path == job.save_adapted:
+        return 0 <= path.stat().st_mtime - record.stat().st_mtime < SAME_RUN_S
     if path == record:
         return True
     if path.suffix == ".png" or not is_track_file(path):

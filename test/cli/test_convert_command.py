@@ -26,7 +26,8 @@ def recording(tmp_path, monkeypatch):
 def test_nothing_is_lost(recording, output):
     assert main(["convert", "walk.npz", output]) == 0
     copy = read_recording(output, reference="auto")
-    for name, values in vars(recording.samples).items():
+    for name in ("time", "gyro", "accel", "orientation", "receive_time", "disowned"):
+        values = getattr(recording.samples, name)
         np.testing.assert_allclose(getattr(copy.samples, name), values, rtol=1e-15)
     for name in ("time", "position", "orientation"):
         np.testing.assert_array_equal(getattr(copy.reference, name), getattr(recording.reference, name))

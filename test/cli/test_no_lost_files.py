@@ -54,6 +54,8 @@ def as_0_2_0_wrote(record):
     content = json.loads(Path(record).read_text())
     Path(record).write_text(json.dumps({key: value for key, value in content.items() if "digests" not in key}))
     Path("out/walk.png").unlink(missing_ok=True)
+    for model in Path().glob("*.safetensors"):
+        model.touch()
 
 
 @pytest.mark.parametrize(
@@ -110,6 +112,14 @@ def test_the_last_releases_result_for_another_recording_at_the_same_path_is_kept
     as_0_2_0_wrote("out/walk.settings.json")
     shutil.copy("day2/walk.npz", "day1")
     assert_refused(RUN, capsys)
+
+
+def test_a_model_from_before_the_last_releases_run_is_kept(capsys):
+    Path("m.safetensors").write_text("mine")
+    assert rio(RUN) == 0
+    as_0_2_0_wrote("out/walk.settings.json")
+    os.utime("m.safetensors", (0, 0))
+    assert_refused(f"{RUN} --save-adapted m.safetensors", capsys)
 
 
 def test_results_may_lie_in_the_inputs_own_folder():

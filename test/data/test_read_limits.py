@@ -8,13 +8,13 @@ import pytest
 from made_bags import assert_same, make_bag, random_samples
 
 from rio_ros import RioError
-from rio_ros.data.readers import limits, read_recording
+from rio_ros.data.readers import limits, read_recording, stream_recording
 from rio_ros.data.readers.bags.storage import zstd
 
 CAPPED = """
 import resource, sys
 from rio_ros import RioError
-from rio_ros.data.readers import read_recording, stream_recording
+from rio_ros.data.readers import read_recording
 in_use = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (in_use + 64 * 2**20,) * 2)
 for path in sys.argv[1:]:
