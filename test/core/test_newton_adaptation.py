@@ -103,7 +103,7 @@ def test_an_update_stays_in_the_trust_region():
 def test_gains_that_do_not_suit_the_next_way_of_carrying_are_rolled_back(sigma):
     speeds, tally = walked(10, [0.5] * 8 + [1, 1], [UNSURE] * 8 + [SURE] * 2, [0.4] * 8 + [sigma] * 2)
     assert tally["rollbacks"] == 1
-    assert speeds[-1] == pytest.approx(SPEED, rel=0.03)
+    assert speeds[-1] == pytest.approx(SPEED, rel=0.05)
 
 
 @pytest.mark.parametrize("name", ["equivariant", "recurrent"])

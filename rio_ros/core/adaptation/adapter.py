@@ -22,6 +22,8 @@ NOTICE = "adaptation"
 
 
 class Adapter:
+    _batch: list[Prediction]
+
     def __init__(self, model: Model, settings: Settings, report: Report) -> None:
         self._model, self._settings, self._report, self.mode = model, settings, report, settings.adaptation
         self._counts = dict.fromkeys(TALLY, 0.0)
@@ -138,8 +140,7 @@ class Adapter:
                 self._trainer = EquivarianceTrainer(network)
             elif isinstance(network, equivariant.Network) and policy.loss == "newton" and policy.learns_course:
                 self._trainer = NewtonTrainer(network, self._model.policy.update_above)
-        self._batch: list[Prediction] = []
-        self._filled = 0
+        self._batch, self._filled = [], 0
         self.restore()
 
     def _say_limits(self) -> None:

@@ -38,7 +38,8 @@ class EquivariantStep:
                 averages = network.averages[str(number)]
                 rates, sums = averages.get_buffer("rates").numpy().ravel(), memory.kept(averages).numpy()[..., 0, 0]
                 self._layers.append((_averages, [self._token, rates, sums, *_weights(averages)]))
-        self._head = *_weights(network.head), network.gains.numpy(), isinstance(network, recurrent.Network)
+        weight, bias = _weights(network.head)
+        self._head = weight, bias, network.gains.numpy(), isinstance(network, recurrent.Network)
 
     def __call__(self, token: Array) -> tuple[Array, Array]:
         """A token (ROWS, 3) to the outputs (members, 1, OUTPUTS) and the terms (members, terms, 2, 1)."""
