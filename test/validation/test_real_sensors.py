@@ -118,6 +118,13 @@ def test_the_sound_recordings_closest_to_a_fault_raise_no_alarm(real_data, name)
     assert not {"mirrored_axis", "accel_sign"} & set(report.notices)
 
 
+def test_a_mirrored_axis_does_not_pass_for_degrees_for_long(real_data):
+    samples = read_recording(next(real_data.glob("corpus/*/*/tyrex-b_nexus5_dist_phoning.npz"))).samples
+    segments, report = check(inverted(samples, "gyro_x"))
+    assert np.array_equal(abs(joined(segments).gyro[-5000:]), abs(samples.gyro[-5000:]))
+    assert "gyro_unit" not in report.notices
+
+
 @pytest.mark.parametrize("name", ["llio-30", "tyrex-a_iphone4s_dist_frontpocket"])
 @pytest.mark.parametrize("axis", ["gyro_x", "gyro_y", "gyro_z"])
 def test_a_mirrored_axis_is_corrected_on_a_foot_and_in_a_pocket(real_data, name, axis):

@@ -167,7 +167,9 @@ def _detect_gyro(samples: Samples, means: Means, setting: str, before: Detection
     # What is lost must exceed what the motion itself could add or take away.
     slack = 3 * max(means.degrees - GRAVITY, 0) + lost
     if tumbles and means.radians < min(0.96 * means.degrees, 0.94 * GRAVITY, GRAVITY - slack):
-        return "deg/s", True, ""
+        return "deg/s", speed > FAST, ""
+    if unit == "deg/s" and speed < 1 and _really_bounces(samples.accel):  # nothing bounces and turns by under 1 deg/s
+        return "rad/s", True, ""
     if unit == "deg/s" or _too_rough_for_radians(samples):
         return "deg/s", False, ""
     return unit, False, AMBIGUOUS_GYRO if speed > FAST and means.degrees > 0.9 * means.size else ""
