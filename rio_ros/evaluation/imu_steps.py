@@ -42,7 +42,7 @@ def read_steps(stream: Stream, settings: InputSettings, notes: list[str]) -> tup
             runs.append(_Run(tracks, segment.samples.time[0]))
         runs[-1].end = segment.samples.time[-1]
         if (steps := aligner.push(segment)) is not None:
-            runs[-1].parts.append(steps)
+            runs[-1].parts.append(Steps.join([steps]))  # a copy, as views would keep the 200 Hz arrays alive
     notes += [note for note in stream.notes + report.remarks() if note not in notes]
     if not any(run.parts for run in runs):
         raise RioError("The recording is too short to score. Record for a few seconds at least.")
