@@ -48,7 +48,3 @@ def add_overwrite(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--overwrite", action="store_true", help="Also replace files that are not earlier results for the same input."
     )
-
-
-def add_topic(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--topic", help="The IMU topic, for bags that have several.")

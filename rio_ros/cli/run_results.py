@@ -9,7 +9,7 @@ from rio_ros.cli.run_job import MAP_SUFFIX, Job
 from rio_ros.core.errors import RioError
 from rio_ros.data.atomic import check_writable
 from rio_ros.data.readers import input_names
-from rio_ros.data.results import Results, read_record, was_input
+from rio_ros.data.results import Results, check_replaceable, read_record, was_input
 from rio_ros.data.tracks import is_track_file
 
 SETTINGS_SUFFIX = ".settings.json"
@@ -29,6 +29,12 @@ def plan_results(job: Job, inputs: Sequence[Path], drafts: Path, overwrite: bool
     suffixes = [".csv", ".tum", *[".png"] * job.plot]
     suffixes += [f"{MAP_SUFFIX}.csv", f"{MAP_SUFFIX}.tum"] if job.aids.fixes else []
     models = [job.save_adapted] if job.save_adapted else []
+    for model in models:
+        from rio_ros.data.model_files import check_destination
+
+        check_replaceable(models, inputs)
+        check_destination(model)
+        check_writable(model)
     read = [*job.aids.files, *(path for path in inputs if path.resolve().parent == job.out.resolve())]
     planned = []
     for path, name in zip(inputs, input_names(inputs), strict=True):
@@ -36,11 +42,6 @@ def plan_results(job: Job, inputs: Sequence[Path], drafts: Path, overwrite: bool
         targets = [*(job.out / f"{name}{suffix}" for suffix in suffixes), *models]
         is_own = partial(_is_result_without_digest, job, record, path, drafts)
         planned.append(Results(record, targets, [path], overwrite=overwrite, is_own=is_own, protected=read))
-    for model in models:
-        from rio_ros.data.model_files import check_destination
-
-        check_destination(model)
-        check_writable(model)
     return planned
 
 
