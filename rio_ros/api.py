@@ -1,5 +1,6 @@
 """The Python entry: the core's odometer, with models found by name and plain arrays accepted."""
 
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 from rio_ros.core import odometer
 from rio_ros.core.arrays import Array
 from rio_ros.core.errors import RioError
-from rio_ros.core.model import Model
+from rio_ros.core.inference.predictors import AnyModel
 from rio_ros.core.samples import Samples
 from rio_ros.core.settings import DEFAULT_MODEL, Settings
 from rio_ros.data.model_files import load_model
@@ -21,8 +22,8 @@ __all__ = ["Odometer", "load_model", "read_recording"]
 class Odometer(odometer.Odometer):
     """`Odometer("pedestrian", adaptation="off")`. The keywords are the settings of `rio run`."""
 
-    def __init__(self, model: str | Path | Model = DEFAULT_MODEL, **settings: Any) -> None:
-        super().__init__(model if isinstance(model, Model) else load_model(model), Settings(**settings))
+    def __init__(self, model: str | Path | AnyModel = DEFAULT_MODEL, **settings: Any) -> None:
+        super().__init__(load_model(model) if isinstance(model, str | PathLike) else model, Settings(**settings))
 
     def update(self, time: ArrayLike, gyro: ArrayLike, accel: ArrayLike) -> Array:
         """Take one sample or N, in s, rad/s and m/s², and return the states that they complete."""

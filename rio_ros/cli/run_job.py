@@ -45,13 +45,10 @@ class Job:
 
         A bad input is an outcome. A bad model or a full disk would spoil every input, and is raised.
         """
-        # These import torch, which the parent of workers never needs.
-        import torch
-
+        # The parent of workers never needs these.
         from rio_ros.core.odometer import Odometer
         from rio_ros.data.model_files import load_model, save_model
 
-        torch.set_num_threads(1)
         odometer = Odometer(load_model(self.model), self.settings)
         stream = stream_recording(path, **self.reading)
         name, picture = stream.name, TrackPicture()

@@ -28,6 +28,8 @@ def map_inputs[T](job: Callable[[Path], T], inputs: Sequence[Path]) -> Iterator[
 
     Workers are killed when the block ends, so they may write only in the temporary folder or one of the caller's.
     """
+    # The networks are too small to share out. torch reads this when a model first needs it, here or in a worker.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
 
     def shown(results: Iterator[T]) -> Iterator[T]:
         yield from tqdm(results, total=len(inputs), unit="input", leave=False, disable=None)

@@ -2,37 +2,35 @@
 
 from dataclasses import replace
 
-from rio_ros.core.adaptation import TALLY, Adapter
-from rio_ros.core.arrays import Array
-from rio_ros.core.inference.uncertainty import Uncertainty
-from rio_ros.core.integration import Integrator
-from rio_ros.core.model import Model
+from rio_ros.core.arrays import STEP_S, Array
+from rio_ros.core.estimation.estimator import Mounting, filter_steps
+from rio_ros.core.inference.predictors import AnyModel
 from rio_ros.core.online_learning import OnlineLearner
 from rio_ros.core.preprocessing.front_end import FrontEnd, Pieces
 from rio_ros.core.preprocessing.hacf import Steps
 from rio_ros.core.report import Report
 from rio_ros.core.samples import Samples, Segment
-from rio_ros.core.settings import Settings
+from rio_ros.core.settings import LOOKS_AHEAD, Settings
 from rio_ros.core.states import joined
-from rio_ros.core.tether import Tether
+from rio_ros.core.tracker import Tracker
 
 
 class Odometer:
-    """Check and level, predict while adapting, calibrate, integrate. Results are arrays of `STATE`."""
+    """Validate and level, predict while adapting, filter. Results are arrays of `STATE`."""
 
-    def __init__(self, model: Model, settings: Settings | None = None) -> None:
+    def __init__(self, model: AnyModel, settings: Settings | None = None) -> None:
         self.model, self.settings, self.report = model, settings or Settings(), Report()
         self.teacher: OnlineLearner | None = None  # set before the first sample, if at all
-        self._adapter, self._track = Adapter(model, self.settings, self.report), -1
+        self._tracker, self._track, self._gap_s = Tracker(model, self.settings, self.report), -1, 0.0
         self.reset()
 
     def push(self, samples: Samples) -> Array:
         """Take any number of samples, and return the states that they complete."""
-        return self._follow(self._front_end.push(samples, self._adapter.looks_ahead))
+        return self._follow(self._front_end.push(samples, self.settings.adaptation in LOOKS_AHEAD))
 
     def finish(self) -> Array:
         """The states that were still held back when the input ended."""
-        return self._follow(self._front_end.finish(self._adapter.looks_ahead))
+        return self._follow(self._front_end.finish(self.settings.adaptation in LOOKS_AHEAD))
 
     def _follow(self, pieces: Pieces) -> Array:
         states = []
@@ -40,34 +38,25 @@ class Odometer:
             if steps is None:
                 self._begin(segment)
             else:
-                parts = self.teacher.beats(steps) if self.teacher else [steps]
-                states += [self._estimate(segment, part) for part in parts]
+                states += map(self._estimate, self.teacher.beats(steps) if self.teacher else [steps])
         return joined(states)
 
-    def _estimate(self, segment: Segment, steps: Steps) -> Array:
-        prediction, tally = self._adapter.push(steps.tokens)
-        estimates = self._uncertainty.push(prediction, steps.at_rest)
-        if self._uncertainty.calibration.stays_level:
-            estimates.velocity[:, 2] = self._tether.restrain(estimates.velocity[:, 2], estimates.held)
-        states = self._integrator.push(segment, steps, estimates)
-        states["track"] = self._track
-        for name, column in zip(TALLY, tally.T, strict=True):
-            states[name] = column
-        if self.teacher and (update := self.teacher.push(steps, prediction)):
-            self.model, self._uncertainty.calibration = update.model, update.model.calibration
-            self._adapter.start_from(update.model)
-            self._integrator.heading.learn(update.gyro_bias)
+    def _estimate(self, steps: Steps) -> Array:
+        rows, self._gap_s = filter_steps(steps, self._gap_s), 0.0
+        if self.teacher:
+            self.teacher.measure(steps, rows)
+        states, prediction = self._tracker.push(steps, rows)
+        states["time"], states["track"] = steps.time, self._track
+        predictor = self._tracker.predictor
+        if self.teacher and (taught := self.teacher.learn(predictor.model, steps, prediction)):
+            self.model = taught
+            predictor.start_from(taught)
         return states
 
     def _begin(self, segment: Segment) -> None:
-        if segment.begins == "track":
-            self._track += 1
-            self._uncertainty = Uncertainty(self.model.calibration, self.report)
-            self._integrator, self._tether = Integrator(self.report), Tether()
-            self._adapter.restore()
-        else:
-            self._integrator.bridge(segment.gap_s)
-        self._adapter.restart()
+        new_track = segment.begins == "track"
+        self._track, self._gap_s = self._track + new_track, 0.0 if new_track else max(segment.gap_s, STEP_S)
+        self._tracker.begin(new_track=new_track)
         if self.teacher:
             self.teacher.restart()
 
@@ -78,10 +67,14 @@ class Odometer:
     def set_adaptation(self, mode: str) -> None:
         """Each mode starts from the trained or taught weights."""
         self.settings = replace(self.settings, adaptation=mode)
-        self._adapter.switch(mode)
+        self._tracker.switch(mode)
 
-    def adapted_model(self) -> Model:
-        return self._adapter.adapted_model
+    def set_mounting(self, rotation: Array, translation: Array) -> None:
+        """The IMU's pose on a vehicle whose x is forward, as xyzw and m. It spares the search for it."""
+        self._tracker.mount(Mounting(rotation, translation))
+
+    def adapted_model(self) -> AnyModel:
+        return self._tracker.predictor.adapted_model
 
     @property
     def samples_wanted(self) -> int:

@@ -9,7 +9,7 @@ from rio_ros.core.validation.settings import InputSettings
 if TYPE_CHECKING:
     from rio_ros.core.model import Policy
 
-DEFAULT_MODEL = "pedestrian"
+DEFAULT_MODEL = "auto"
 LOOKS_AHEAD = ("paper",)  # adaptation modes that cannot run live
 
 

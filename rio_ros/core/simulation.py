@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.signal import butter, sosfilt
 from scipy.spatial.transform import Rotation
 
 from rio_ros.core.arrays import GRAVITY, Array
@@ -12,6 +13,7 @@ from rio_ros.core.samples import Samples
 WALKING_SPEED = 1.25  # m/s
 STEP_FREQUENCY = 1.8  # Hz
 TURN_S = 2.0
+MANOEUVRE_S = 6.0  # a vehicle takes so long to turn or to change speed
 SQUARE = ((15.0, 90.0), (27.0, 90.0), (39.0, 90.0), (51.0, 90.0))
 
 
@@ -55,3 +57,37 @@ def eased(progress: Array) -> Array:
     share = progress.clip(0, 1)
     smooth: Array = share**3 * (10 - 15 * share + 6 * share**2)
     return smooth
+
+
+def simulate_drive(
+    duration_s: float = 90,
+    rate: float = 200,
+    seed: int = 0,
+    speeds: Sequence[tuple[float, float]] = ((3.0, 8.0), (40.0, 0.0), (50.0, 6.0), (82.0, 0.0)),
+    corners: Sequence[tuple[float, float]] = ((14.0, 90.0), (28.0, 90.0), (58.0, 90.0), (71.0, -60.0)),
+    roughness: float = 0.04,
+) -> tuple[Samples, Array, Array]:
+    """A vehicle with its IMU on the fixed axle, x forward and z up. It returns what `simulate_walk` does.
+
+    Each of `speeds` is the time in s at which a change of speed starts, and the new speed in m/s. `roughness` is the
+    vibration in m/s² for each m/s.
+    """
+    time, random = np.arange(round(duration_s * rate)) / rate, np.random.default_rng(seed)
+    changes = np.diff([0, *(speed for _, speed in speeds)])
+    speed = sum(
+        (change * eased((time - start) / MANOEUVRE_S) for (start, _), change in zip(speeds, changes, strict=True)),
+        0 * time,
+    )
+    course = sum((np.radians(angle) * eased((time - start) / MANOEUVRE_S) for start, angle in corners), 0 * time)
+    shaking = (
+        roughness
+        * np.abs(speed)[:, None]
+        * sosfilt(butter(2, (1.5, 12), "band", fs=rate, output="sos"), random.normal(size=(6, len(time)))).T
+        * np.sqrt(rate / 24)
+    )
+    rocking = 0.002 * shaking[:, 3:] * [0.3, 1, 1]
+    rocking[:, 0] += course
+    orientation = Rotation.from_euler("ZYX", rocking)
+    velocity = yawed(np.outer(speed, [1, 0, 0]) + 0.025 * shaking[:, :3] * [0.4, 0.5, 1], course)
+    position = (velocity.cumsum(axis=0) - velocity / 2) / rate
+    return sense(time, velocity, orientation, random), position, orientation.as_quat()

@@ -15,10 +15,15 @@ STATE = np.dtype(
         ("position_covariance", "f8", (3, 3)),  # m², odom frame
         ("velocity_covariance", "f8", (3, 3)),  # (m/s)², odom frame; errors persist for seconds
         ("orientation_variance", "f8", 3),  # rad², about the odom frame's x, y and z
+        ("orientation_covariance", "f8", (3, 3)),  # rad², whose diagonal that is
+        ("position_orientation_covariance", "f8", (3, 3)),  # m rad
         ("angular_velocity_variance", "f8"),  # (rad/s)², each axis
+        ("gyro_bias", "f8", 3),  # rad/s, body frame
         ("ensemble_variance", "f8"),  # (m/s)², how much the frozen members disagree
-        ("at_rest", "?"),  # the IMU lies still
+        ("at_rest", "?"),  # the body stands, and its velocity is held at zero
+        ("aided", "?"),  # another odometry gives the velocity
         ("unfamiliar", "?"),  # the model was not trained on motion like this
+        ("platform", "U7"),  # carried, foot, vehicle or other; empty until the motion has shown it
         ("updates", "i8"),  # batches adapted on so far
         ("weight_updates", "i8"),  # those of them that changed the network's weights
         ("restores", "i8"),  # returns to the trained weights so far

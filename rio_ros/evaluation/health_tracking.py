@@ -5,8 +5,6 @@ import time
 from collections import Counter
 from dataclasses import replace
 
-import numpy as np
-
 from rio_ros.core.arrays import STEP_RATE, Array
 from rio_ros.core.odometer import Odometer
 from rio_ros.core.samples import Samples
@@ -43,7 +41,7 @@ class Tracking:
 
     def _count(self, states: Array) -> None:
         moving = states[~states["at_rest"]]
-        platforms = moving["platform"] if "platform" in (states.dtype.names or ()) else np.full(len(moving), "")
+        platforms = moving["platform"]
         self._steps.update(platforms.tolist())
         self._untracked.update(platforms[moving["unfamiliar"] | (platforms == "other")].tolist())
 

@@ -38,12 +38,9 @@ class ModelRun:
 
     def states(self, stream: Stream, reference: Reference, settings: Settings, folder: Path) -> tuple[Array, list[str]]:
         """The states of the longest track, and what there is to say. It is also written to `folder`."""
-        import torch  # scoring tracks alone does without it
-
         from rio_ros.core.odometer import Odometer
         from rio_ros.data.model_files import load_model
 
-        torch.set_num_threads(1)
         try:
             model = load_model(self.model)
         except RioError as error:

@@ -6,14 +6,14 @@ from rclpy.node import Node
 from std_srvs.srv import Trigger
 
 from rio_ros.core.errors import RioError
-from rio_ros.core.model import Model
+from rio_ros.core.inference.predictors import AnyModel
 from rio_ros.core.odometer import Odometer
 from rio_ros.data.atomic import check_writable
 from rio_ros.data.model_files import check_destination, load_model, save_model
 from rio_ros.ros.settings import NodeSettings
 
 
-def starting_model(settings: NodeSettings) -> Model:
+def starting_model(settings: NodeSettings) -> AnyModel:
     if settings.saved_model:
         path = Path(settings.saved_model).expanduser()
         check_destination(path)

@@ -32,13 +32,15 @@ class TeacherInput:
             self._count += len(poses)
 
     def finding(self) -> Finding:
-        teacher, topic = self._teacher, self._subscription.topic
-        values: dict[str, object] = {"topic": topic, "poses": self._count, "taught (s)": round(teacher.taught_s)}
-        if teacher.error is not None:
-            values["velocity error (m/s)"] = teacher.error
-        values |= {"found": " ".join(teacher.notes)} | counted(teacher.report)
+        teacher, learner, topic = self._teacher, self._teacher.learner, self._subscription.topic
+        values: dict[str, object] = {"topic": topic, "poses": self._count, "taught (s)": round(learner.taught_s)}
+        if learner.error is not None:
+            values["velocity error (m/s)"] = learner.error
+        values |= {"found": " ".join(learner.notes)} | counted(teacher.report)
         if not self._count:
             return Finding(WARN, f"Nothing has come from the teacher. Check that {topic} carries Odometry.", values)
         if teacher.trouble:
-            return Finding(WARN, f"{teacher.trouble} Learning has stopped until it recovers. Check {topic}.", values)
-        return Finding(OK, "Learning." if teacher.learning else "Waiting for enough motion to learn from.", values)
+            return Finding(
+                WARN, f"{teacher.trouble} The IMU carries on alone until it recovers. Check {topic}.", values
+            )
+        return Finding(OK, "Learning." if learner.learning else "Waiting for enough motion to learn from.", values)

@@ -1,16 +1,14 @@
-"""Steps and estimates as a perfect attitude filter and network would give them for a biased gyro."""
+"""The filter's steps as a biased IMU and a perfect network would give them."""
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from rio_ros.core import tokens as rows
-from rio_ros.core.arrays import STEP_RATE, STEP_S
-from rio_ros.core.inference.uncertainty import Estimates
-from rio_ros.core.integration import Integrator
-from rio_ros.core.preprocessing.hacf import Steps
+from rio_ros.core.arrays import GRAVITY, STEP_RATE, STEP_S
+from rio_ros.core.estimation import platforms
+from rio_ros.core.estimation.estimator import Estimator
+from rio_ros.core.estimation.records import STEP
 from rio_ros.core.report import Report
 from rio_ros.core.rotations import planar
-from rio_ros.core.samples import Samples, Segment
 
 
 def leg(seconds, speed=1.3, turn=0.0, climb=0.0, bounce=2.0, roll=0.0, quiet=False):
@@ -28,39 +26,46 @@ def corridors(laps, **how):
     return sides * 2 * laps
 
 
-class Motion:
-    """`bias` is in deg/s in the body frame. The attitude filter knows its level part, and has `guess` for the rest."""
+def steps_of(attitude, velocity):
+    """For a perfect IMU with these attitudes and velocities at the ends of the steps, and before the first."""
+    turn = (attitude[:-1].inv() * attitude[1:]).as_rotvec()
+    middle = attitude[:-1] * Rotation.from_rotvec(turn / 2)
+    change = middle.inv().apply(np.diff(velocity, axis=0) + np.array([0, 0, GRAVITY * STEP_S]))
+    rows = np.zeros(len(turn), STEP)
+    rows["increments"][:, :9] = np.hstack([turn, change, change / 2])
+    rows["level"], rows["velocity"], rows["driver"] = attitude[1:].as_quat(), (velocity[1:] + velocity[:-1]) / 2, np.nan
+    return rows
 
-    def __init__(self, legs, bias=(0, 0, 0), guess=0.0, driver=None, variance=0.02, unfamiliar=False):
-        speed, turning, climb, bounce, roll, quiet = np.concatenate(legs).T
-        random, count, quiet = np.random.default_rng(0), len(speed), quiet > 0
-        self.time, self.course = STEP_S * np.arange(1, count + 1), STEP_S * turning.cumsum()
-        up, bias = np.stack([0 * roll, np.sin(roll), np.cos(roll)], axis=1), np.radians(bias)
-        excess = up @ bias - np.radians(guess) + random.normal(0, 5e-4, count)
-        yaw = self.course + STEP_S * excess.cumsum()
-        tokens = np.zeros((count, rows.ROWS, 3), np.float32)
-        tokens[:, rows.ACCEL, 2] = (bounce * np.sin(2 * np.pi * 1.9 * self.time))[:, None]
-        attitude = Rotation.from_euler("ZX", np.stack([yaw, roll], axis=1)).as_quat()
-        filter_bias = bias + up * (np.radians(guess) - up @ bias)[:, None]
-        self.steps = Steps(self.time, tokens, attitude, up * (turning + excess)[:, None], filter_bias, quiet)
-        velocity = np.stack([speed * np.cos(yaw), speed * np.sin(yaw), climb], axis=1)
-        held = quiet & (speed == 0)
-        variances = np.where(held[:, None], 1e-6, np.full((count, 3), variance))
-        self.estimates = Estimates(velocity, variances, np.zeros(count), np.full(count, unfamiliar), held)
-        told = None
+
+def new_estimator(platform=platforms.CARRIED, report=None):
+    return Estimator(platform, report or Report())
+
+
+class Motion:
+    """`bias` is in deg/s in the body frame. `false_climb` is the network's, in m/s."""
+
+    def __init__(self, legs, bias=(0, 0, 0), driver=None, variance=0.02, unfamiliar=False, false_climb=0.0):
+        speed, turning, climb, bounce, roll, quiet = np.concatenate([legs[0][:1], *legs]).T
+        time, course = STEP_S * np.arange(len(speed)), STEP_S * (turning.cumsum() - turning[0])
+        bobbing = bounce / (2 * np.pi * 1.9) * np.sin(2 * np.pi * 1.9 * time)
+        velocity = np.stack([speed * np.cos(course), speed * np.sin(course), climb + bobbing], axis=1)
+        self.rows = rows = steps_of(Rotation.from_euler("ZX", np.stack([course, roll], axis=1)), velocity)
+        self.time, self.course = time[1:], course[1:]
+        noise = np.random.default_rng(0).normal(0, 5e-4, (len(rows), 3))
+        rows["increments"][:, :3] += STEP_S * (np.radians(bias) + noise)
+        rows["velocity"][:, 2] += false_climb
+        rows["velocity_variance"], rows["standing"], rows["unfamiliar"] = variance, quiet[1:], unfamiliar
+        rows["stays_level"] = not climb.any()
         if driver:
             told_yaw = self.course + np.radians(driver(self.time))
-            told = Rotation.from_euler("ZX", np.stack([np.nan_to_num(told_yaw), roll], axis=1)).as_quat()
-            told[np.isnan(told_yaw)] = np.nan
-        self.samples = Samples(self.time, np.zeros((count, 3)), np.zeros((count, 3)), told)
+            rows["driver"] = Rotation.from_euler("ZX", np.stack([np.nan_to_num(told_yaw), roll[1:]], axis=1)).as_quat()
+            rows["driver"][np.isnan(told_yaw)] = np.nan
 
-    def follow(self, integrator=None, chunk=2000):
-        integrator, parts = integrator or Integrator(Report()), []
-        for start in range(0, len(self.time), chunk):
-            part = slice(start, start + chunk)
-            estimates = Estimates(*(column[part] for column in self.estimates))
-            parts.append(integrator.push(Segment(self.samples[part], STEP_RATE), self.steps[part], estimates))
-        return np.concatenate(parts)
+    def follow(self, estimator=None, chunk=2000, gap_s=0.0):
+        estimator, self.rows["gap_s"][0] = estimator or new_estimator(), gap_s
+        states = np.concatenate([estimator.push(self.rows[at : at + chunk]) for at in range(0, len(self.rows), chunk)])
+        states["time"] = self.time
+        return states
 
     def yaw_error(self, states):
         """In degrees."""

@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
-from ideal_steps import Motion, corridors, leg, yaw_of
+from ideal_steps import Motion, corridors, leg, new_estimator, yaw_of
 
 from rio_ros.core.errors import RioError
 from rio_ros.core.fixes import Localizer
-from rio_ros.core.integration import Integrator
 from rio_ros.core.report import Report
 from rio_ros.core.rotations import planar, yawed
 
@@ -71,7 +70,7 @@ def test_nothing_comes_before_the_first_fix():
 def test_chunks_and_future_fixes_change_nothing():
     whole, localizer = localized()[0].push(ODOM), localized(EVERY_10_S[:5])[0]
     chunked = np.concatenate([localizer.push(ODOM[start : start + 11]) for start in range(0, 1100, 11)])
-    for name in whole.dtype.names:
+    for name in set(whole.dtype.names) - {"platform"}:
         np.testing.assert_allclose(chunked[name], whole[name][:1000], rtol=0, atol=1e-7, err_msg=name)
 
 
@@ -112,10 +111,9 @@ def test_it_recovers_from_a_wrong_first_fix(wrong):
 
 
 def test_a_fix_is_believed_after_travel_unseen_in_a_gap():
-    integrator, (localizer, report) = Integrator(Report()), localized([0], first_yaw=YAW)
-    localizer.push(Motion([leg(5)]).follow(integrator))
-    integrator.bridge(30)
-    after = Motion([leg(5)]).follow(integrator)
+    estimator, (localizer, report) = new_estimator(), localized([0], first_yaw=YAW)
+    localizer.push(Motion([leg(5)]).follow(estimator))
+    after = Motion([leg(5)]).follow(estimator, gap_s=30)
     after["time"] += 35
     localizer.fix(40, TRUTH[799], SHARP)
     assert np.linalg.norm(localizer.push(after)["position"][-1] - TRUTH[799]) < 0.1 and not report.notices

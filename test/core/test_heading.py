@@ -2,9 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from ideal_steps import Motion, corridors, leg, rest
+from ideal_steps import Motion, corridors, leg, new_estimator, rest
 
-from rio_ros.core.integration import Integrator
 from rio_ros.core.odometer import Odometer, replay
 from rio_ros.core.report import Report
 from rio_ros.core.rotations import planar
@@ -46,10 +45,6 @@ def test_a_calibrated_gyro_is_left_alone():
 )
 def test_real_curves_are_not_bent(legs):
     assert np.abs(errors(legs)).max() < 8
-
-
-def test_the_attitude_filters_vertical_guess_is_undone():
-    assert np.abs(errors([leg(200, **DRIVE)], guess=1.0)).max() < 1
 
 
 @pytest.mark.parametrize("roll", [0, 90, 180])
@@ -122,7 +117,7 @@ def test_the_yaw_never_jumps():
 
 def test_a_large_bias_is_reported_and_taken_from_the_angular_velocity():
     report = Report()
-    states = Motion([rest(10)], bias=(1, 0, 2)).follow(Integrator(report))
+    states = Motion([rest(10)], bias=(1, 0, 2)).follow(new_estimator(report=report))
     assert "2.2°/s" in report.notices["gyro_bias"].message
     assert np.abs(states["angular_velocity"][-100:].mean(axis=0)).max() < 5e-4
 

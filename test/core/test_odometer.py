@@ -11,7 +11,6 @@ import rio_ros
 from rio_ros.core.odometer import Odometer, replay
 from rio_ros.core.samples import Samples
 from rio_ros.core.simulation import eased, sense, simulate_walk
-from rio_ros.core.tether import Tether
 from rio_ros.data.recording import Reference
 from rio_ros.evaluation.metrics import score
 
@@ -41,7 +40,7 @@ def test_later_samples_change_no_earlier_state(model, walk, states):
 def test_chunk_size_changes_nothing_beyond_rounding(model, walk, states, chunk):
     odometer = Odometer(model)
     chunked = np.concatenate([odometer.push(walk[start : start + chunk]) for start in range(0, 6000, chunk)])
-    for name in states.dtype.names:
+    for name in set(states.dtype.names) - {"platform"}:
         assert chunked[name] == pytest.approx(states[name][: len(chunked)], rel=1e-3, abs=1e-4), name
 
 
@@ -63,14 +62,6 @@ def test_turning_the_device_in_the_hand_does_not_walk_away(model):
     assert np.linalg.norm(turning["position"][:, :2], axis=1).max() < 1.5
 
 
-def test_a_flight_of_stairs_shows(model, walk):
-    climb = 0.3 * (eased(walk.time - 20) - eased(walk.time - 26))
-    lift = Rotation.from_quat(simulate_walk()[2]).inv().apply(np.outer(np.gradient(climb, walk.time), [0, 0, 1]))
-    height = replay(Odometer(model), replace(walk, accel=walk.accel + lift))["position"][:, 2]
-    assert abs(height[390]) < 0.2
-    assert height[-1] == pytest.approx(1.8, abs=0.9)
-
-
 def test_a_mode_that_can_change_nothing_says_so():
     assert "changes nothing" in rio_ros.Odometer(adaptation="paper").report.notices["adaptation"].message
 
@@ -85,13 +76,6 @@ def test_the_python_entry_takes_plain_arrays(walk, states):
         odometer.update([0, 1], walk.gyro[:3], walk.accel[:3])
     with pytest.raises(rio_ros.RioError, match="Choose from causal"):
         rio_ros.Odometer(adaptation="fast")
-
-
-def test_a_level_model_keeps_a_lift_but_not_a_lasting_climb():
-    held = np.zeros(12000, bool)
-    lift = np.where(np.arange(12000) < 20, 0.4, 0.0)
-    assert np.sum(Tether().restrain(lift, held)) / 20 == pytest.approx(0.4)
-    assert np.sum(Tether().restrain(np.full(12000, 0.03), held)) / 20 == pytest.approx(0.8, abs=0.01)
 
 
 def test_a_callers_autocast_changes_nothing(model, walk):

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from rio_ros.core.arrays import STEP_RATE, STEP_S, Array
-from rio_ros.core.drift import PERSISTENCE_S
 from rio_ros.core.rotations import planar, to_matrix
 
 KEPT_S = 60
+PERSISTENCE_S = 3.0  # velocity errors add up as if drawn afresh so often
 FACTOR_NOISE = 3e-4  # per m travelled: the variance that scale and heading gain
 UNFAMILIAR_NOISE = 5.0  # times as much in position, as such errors last longer
 

@@ -1,13 +1,17 @@
 """The odometer's front end: samples as they come, to checked and levelled steps."""
 
 from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from rio_ros.core.adaptation import Lookahead
 from rio_ros.core.preprocessing.hacf import Aligner, Steps
 from rio_ros.core.report import Report
 from rio_ros.core.samples import Samples, Segment
 from rio_ros.core.validation import Validator
 from rio_ros.core.validation.settings import InputSettings
+
+if TYPE_CHECKING:
+    from rio_ros.core.adaptation import Lookahead
 
 # Steps with the samples behind them. A segment that begins a track or follows a gap first comes without steps.
 Pieces = Iterator[tuple[Segment, Steps | None]]
@@ -17,8 +21,14 @@ class FrontEnd:
     """While `looks_ahead`, steps are held back until they fill a batch."""
 
     def __init__(self, settings: InputSettings, report: Report) -> None:
-        self._validator, self._lookahead = Validator(settings, report), Lookahead()
+        self._validator, self._holds_back = Validator(settings, report), False
         self._aligner: Aligner | None = None
+
+    @cached_property
+    def _lookahead(self) -> "Lookahead":
+        from rio_ros.core.adaptation import Lookahead  # brings in torch
+
+        return Lookahead()
 
     @property
     def samples_wanted(self) -> int:
@@ -29,12 +39,14 @@ class FrontEnd:
 
     def finish(self, looks_ahead: bool) -> Pieces:
         yield from self._level(self._validator.finish(), looks_ahead)
-        yield from self._lookahead.flush()
+        if self._holds_back:
+            yield from self._lookahead.flush()
 
     def _level(self, segments: list[Segment], looks_ahead: bool) -> Pieces:
         for segment in segments:
-            if segment.begins or not looks_ahead:
+            if self._holds_back and (segment.begins or not looks_ahead):
                 yield from self._lookahead.flush()
+            self._holds_back = looks_ahead
             if segment.begins or self._aligner is None:
                 self._aligner = Aligner(segment)
                 yield segment, None

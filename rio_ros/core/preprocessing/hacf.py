@@ -8,6 +8,7 @@ from scipy.signal import lfilter
 from rio_ros.core import tokens as rows
 from rio_ros.core.arrays import GRAVITY, SAMPLES_PER_STEP, STEP_S, Array
 from rio_ros.core.preprocessing.attitude import AttitudeFilter
+from rio_ros.core.preprocessing.increments import increments
 from rio_ros.core.preprocessing.resampling import Resampler
 from rio_ros.core.rotations import to_matrix
 from rio_ros.core.samples import Segment
@@ -27,7 +28,10 @@ class Steps:
     orientation: Array  # (T, 4) xyzw, body to HACF
     angular_velocity: Array  # (T, 3) rad/s, body frame: the step's mean, less the bias
     gyro_bias: Array  # (T, 3) rad/s, body frame, as the attitude filter has it
-    at_rest: Array  # (T,)
+    at_rest: Array  # (T,) the IMU is quiet
+    increments: Array  # (T, increments.COLUMNS)
+    driver: Array  # (T, 4) xyzw, the driver's own orientation; NaN where it gave none
+    faults: Array  # (T, 3): the dropout in s that the step lies in, and 1 where the gyro or the accelerometer is broken
 
     def __len__(self) -> int:
         return len(self.time)
@@ -72,15 +76,18 @@ class Aligner:
 
     def push(self, segment: Segment) -> Steps | None:
         """The steps that this segment completes, if any."""
-        time, readings = self.resampler.push(segment.samples)
+        time, readings, last_rows, dropout_s = self.resampler.resample(segment.samples)
         if not len(time):
             return None
+        measured = increments(readings)
         readings = readings.reshape(-1, 2, 3)  # (N, gyro or accel, xyz)
         attitude = self._attitude.push(readings[:, 0], readings[:, 1])
         body, to_level = readings.transpose(1, 2, 0).copy(), to_matrix(attitude.orientation)
         body[0] -= attitude.bias.T
         level = np.einsum("nij,sjn->sin", to_level, body).reshape(2, 3, -1, SAMPLES_PER_STEP)
         last = slice(SAMPLES_PER_STEP - 1, None, SAMPLES_PER_STEP)
+        told, faults = segment.samples.orientation, np.empty((len(time), 3))
+        faults[:, 0], faults[:, 1:] = dropout_s, (segment.gyro_broken, segment.accel_broken)
         return Steps(
             time=time,
             tokens=self._tokens(level, to_level[last].transpose(0, 2, 1)),
@@ -88,6 +95,9 @@ class Aligner:
             angular_velocity=(body[0].reshape(3, -1, SAMPLES_PER_STEP) @ STEP_MEAN).T,
             gyro_bias=attitude.bias[last],
             at_rest=attitude.at_rest[last],
+            increments=measured,
+            driver=np.full((len(time), 4), np.nan) if told is None else told[last_rows],
+            faults=faults,
         )
 
     def _tokens(self, level: Array, body_axes: Array) -> Array:

@@ -48,9 +48,6 @@ class Resampler:
         latest = self._time[-1] if len(self._time) else 0.0
         return max(1, math.ceil((step_ends - latest) * self._rate - 0.25))
 
-    def push(self, samples: Samples) -> tuple[Array, Array]:
-        return self.resample(samples)[:2]
-
     def resample(self, samples: Samples) -> Resampled:
         earlier_rows, time = len(self._time), np.concatenate([self._time, samples.time - self._start])
         if samples.clock_offset is not None:

@@ -6,9 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.signal import sosfiltfilt
 
-from rio_ros.core import tokens as rows
-from rio_ros.core.arrays import STEP_RATE, STEP_S, Array
-from rio_ros.core.online_learning import TaughtBias
+from rio_ros.core.arrays import STEP_RATE
 from rio_ros.core.preprocessing.hacf import Steps
 from rio_ros.core.rotations import planar
 from rio_ros.data.recording import Reference
@@ -23,15 +21,9 @@ PARKED_SPEED = 0.05  # m/s
 MIN_AGREEMENT = 0.3  # correlation of the level accelerations; with less, the teacher's yaw is a guess
 CHANCE_S = 3.0  # unrelated motions correlate by less than the root of this over their length
 
-BIAS_STEPS = 45 * STEP_RATE
-LEAST_TURNING = math.radians(10)  # RMS about a steady turn; it takes turns to show that a heading is sound
-MOST_SLIP = 0.05  # of that turning
-TEACHER_DRIFT = math.radians(0.03)  # rad/s that even a sound heading may be off by
-
 
 class Labels(NamedTuple):
     example: Example  # with a row for each of the steps given
-    gyro_bias: TaughtBias | None
     agrees: bool  # whether the IMU bears the teacher's motion out
     notes: list[str]  # on the teacher's clock and mounting
 
@@ -52,26 +44,10 @@ def label(steps: Steps, poses: Reference) -> Labels | None:
     velocity, labelled = np.zeros((len(steps), 3), np.float32), np.zeros(len(steps), bool)
     velocity[shared], labelled[shared] = fit.velocity, fit.valid & agrees
     example = Example("", steps.tokens, velocity, labelled, steps.at_rest)
-    return Labels(example, _gyro_bias(run, yaw.yaw) if agrees else None, agrees, match.notes)
+    return Labels(example, agrees, match.notes)
 
 
 def _agreement(steps: Steps, fit: YawFit) -> float:
     velocities = (integrated_acceleration(steps), fit.velocity)
     ours, theirs = (np.gradient(sosfiltfilt(COURSE_BAND, planar(velocity)))[fit.valid] for velocity in velocities)
     return float(np.vdot(ours, theirs).real / (np.linalg.norm(ours) * np.linalg.norm(theirs) + 1e-9))
-
-
-def _gyro_bias(steps: Steps, yaw: Array) -> TaughtBias | None:
-    """A bias parts the gyro from a sound heading at a steady rate. Slipping wheels part from it in the turns."""
-    up = steps.tokens[:, rows.BODY_AXES, 2].astype(float)
-    mean_up = up.mean(axis=0)
-    if len(steps) < BIAS_STEPS or (upright := np.linalg.norm(mean_up)) < 0.9:
-        return None
-    parting = yaw + STEP_S * (up * steps.gyro_bias).sum(axis=1).cumsum()
-    heading = np.unwrap(np.angle(planar(steps.tokens[:, rows.HEADING])))
-    time = STEP_S * np.arange(len(steps))
-    (slopes, _), squares, *_ = np.polyfit(time, np.column_stack([parting, heading]), 1, full=True)
-    slip, turning = np.sqrt(squares / len(steps))
-    if turning < LEAST_TURNING or slip > MOST_SLIP * turning:
-        return None
-    return TaughtBias(mean_up / upright, slopes[0] / upright, TEACHER_DRIFT**2 + (4 * slip / time[-1]) ** 2)

@@ -44,6 +44,7 @@ class Monitor:
         self._report = report
         self._arrived: deque[Array] = deque(maxlen=KEPT_POSES)
         self._waiting, self._source, self._published = np.empty((0, 8)), "", False
+        self.failures = 0  # how often the poses have broken off
         self.failure = ""  # a key of FAILURES, until the teacher has outlasted the quarantine again
         self.restart()
 
@@ -52,6 +53,7 @@ class Monitor:
         self._latest: list[float] | None = None
         self._unmoved: list[float] | None = None  # the first of the poses that the latest repeats
         self._arrival_speed, self._frozen = 0.0, False
+        self._first = math.inf  # the IMU's first stamp
         self._heard = -math.inf  # the IMU's time when poses last came, whatever their stamps
 
     def observe(self, poses: Reference) -> None:
@@ -70,14 +72,20 @@ class Monitor:
         for pose in due[due[:, TIME] > until - 2 * SILENCE_S].tolist():
             if not self._latest or pose[TIME] >= self._latest[TIME] + CLOSEST_S - 1e-6:
                 self._take(pose)
-        if until - (self._latest[TIME] if self._latest else felt[0].time[0]) <= SILENCE_S:
+        self._first = min(self._first, felt[0].time[0])
+        if until - (self._latest[TIME] if self._latest else self._first) <= SILENCE_S:
             self._check_freeze(felt)
-        elif until - self._heard < SILENCE_S / 2:
+        elif until - self._heard < SILENCE_S / 2 and not (self._waiting[:, TIME] < until + 2 * SILENCE_S).any():
             self._fail("clock", until)
         elif self._latest:
             self._fail("silent", until)
         if self._poses and self._poses[-1][TIME] - self._poses[0][TIME] > QUARANTINE_S:
             self.failure = ""
+
+    @property
+    def sound_pose(self) -> list[float] | None:
+        """The latest, unless the teacher has failed since."""
+        return self._poses[-1] if self._poses else None
 
     def trusted(self) -> Reference | None:
         """The poses that have outlasted the quarantine."""
@@ -131,9 +139,9 @@ class Monitor:
 
     def _fail(self, failure: str, time: float) -> None:
         if failure != self.failure:
-            message = f"The teacher {FAILURES[failure]} (at {time:.1f} s). Learning stopped until it recovered."
+            message = f"The teacher {FAILURES[failure]} (at {time:.1f} s). The IMU carried on alone until it recovered."
             self._report.say(f"teacher_{failure}", message, warning=True)
-        self.failure = failure
+        self.failure, self.failures = failure, self.failures + 1
         self._poses.clear()
 
 

@@ -51,6 +51,8 @@ class OnlineCalibration:
         return replace(
             calibration,
             variance_scale=float(np.quantile(error / variance, COVERAGE)) / CHI2_95,
-            base_variance=0.0,  # the scale is fitted without it
+            base_variance=0.0,  # the scale is fitted without these three
+            disagreement_scale=0.0,
+            relative_variance=0.0,
             familiar_spread=max(trained.familiar_spread, FAMILIAR_FACTOR * float(np.quantile(spread, 0.9))),
         )

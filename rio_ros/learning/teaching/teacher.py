@@ -1,43 +1,37 @@
-"""Poses and the IMU's steps in, lessons out. Everything happens at fixed step counts, so chunking changes nothing."""
+"""Another odometry's poses in; measurements and better models out. All at fixed step counts, whatever the chunks."""
 
-import math
-from dataclasses import replace
+from typing import Any
 
-import numpy as np
-
-from rio_ros.core.adaptation import BATCH_STEPS
-from rio_ros.core.arrays import STEP_S
-from rio_ros.core.inference.ensemble import Prediction
-from rio_ros.core.model import Model
+from rio_ros.core.arrays import STEP_RATE, Array
+from rio_ros.core.estimation.measurements.teacher import CONTINUES, JUMPED, OLDEST_S, STARTS
+from rio_ros.core.inference.platform import AutoModel
+from rio_ros.core.inference.predictors import AnyModel, FootModel
+from rio_ros.core.inference.vehicle import VehicleModel
 from rio_ros.core.odometer import Odometer
-from rio_ros.core.online_learning import ModelUpdate, TaughtBias
 from rio_ros.core.preprocessing.hacf import Steps
 from rio_ros.core.report import Report
 from rio_ros.data.recording import Reference
-from rio_ros.learning.teaching.labels import PARKED_SPEED, label
-from rio_ros.learning.teaching.monitor import FAILURES, Monitor
-from rio_ros.learning.teaching.online_calibration import OnlineCalibration
-from rio_ros.learning.teaching.online_trainer import OnlineTrainer
-from rio_ros.learning.teaching.replay_buffer import ReplayBuffer
+from rio_ros.learning.teaching.learner import Learner
+from rio_ros.learning.teaching.monitor import FAILURES, TIME, Monitor
+from rio_ros.learning.teaching.vehicle_learner import VehicleLearner
 
-BEAT_STEPS = 8  # each beat judges the poses that are due, and takes one gradient step
-WINDOW_BATCHES = 14  # labelled afresh after every batch, as yaw, clock and mounting show better
-PIECE_STEPS = 2 * BATCH_STEPS
+BEAT_STEPS = 8  # each beat judges the poses that are due, and gives the filter the latest
+BATCH_STEPS = 16 * BEAT_STEPS
+FELT_BEATS = 4 * STEP_RATE
 LATENCY_S = 1.0  # poses that arrive within this give the same result live as from a recording
 DISAGREES = "moves in a way that the IMU does not bear out. If that lasts through turns and stops, check its topic"
 
 
 class Teacher:
-    """`Teacher(odometer)` teaches that odometer from the poses given to `observe`."""
+    """`Teacher(odometer)` makes that odometer follow the poses given to `observe`, and learn from them."""
 
     def __init__(self, odometer: Odometer) -> None:
         odometer.teacher = self
-        self._trained, self.report = odometer.model, Report()
-        self._monitor, self._memory, self._marks = Monitor(self.report), ReplayBuffer(), OnlineCalibration()
-        self._trainer = OnlineTrainer(odometer.model.network)
-        self._batches = 0
-        self.taught_s = 0.0
-        self.notes: list[str] = []  # on the teacher's clock and mounting, as last found
+        self.report = Report()
+        self._monitor = Monitor(self.report)
+        self._learner = Learner(self._monitor)
+        self._learners: dict[type, Learner] = {AutoModel: self._learner, FootModel: self._learner}
+        self._followed_s = 0.0
         self.restart()
 
     def observe(self, poses: Reference) -> None:
@@ -47,80 +41,80 @@ class Teacher:
     @property
     def trouble(self) -> str:
         """Why the teacher is not believed now, if it is not."""
-        reason = FAILURES.get(self._monitor.failure) or (DISAGREES if self._disagrees else "")
+        reason = FAILURES.get(self._monitor.failure) or (DISAGREES if self._learner.disagrees else "")
         return reason and f"The teacher {reason}."
 
     @property
-    def error(self) -> float | None:
-        """The velocity's recent RMS error against the teacher, in m/s, before learning from it."""
-        return self._marks.error
+    def learner(self) -> Learner:
+        """That of the model in use."""
+        return self._learner
 
     def beats(self, steps: Steps) -> list[Steps]:
+        if self._count % BEAT_STEPS + len(steps) <= BEAT_STEPS:
+            return [steps]
         starts = range(-(self._count % BEAT_STEPS), len(steps), BEAT_STEPS)
         return [steps[max(start, 0) : start + BEAT_STEPS] for start in starts]
 
     def remarks(self) -> list[str]:
-        if not self._trainer.steps:
-            advice = "It must cover 20 s or more of varied motion, at 2 Hz or more, on the IMU's clock."
-            return [*self.report.remarks(), f"Warning: Nothing was learned from the teacher. {advice}"]
-        return [*self.report.remarks(), *self.notes, f"Learned from {self.taught_s:.0f} s of the teacher."]
+        learned = [learner for learner in self._learners.values() if learner.has_learned]
+        said = [*self.report.remarks(), *(note for learner in learned for note in learner.notes)]
+        said += [f"Followed the teacher for {self._followed_s:.0f} s."] * (self._followed_s > 0)
+        if learned:
+            return [*said, f"Learned from {sum(learner.taught_s for learner in learned):.0f} s of the teacher."]
+        if type(self._learner) is Learner and self._followed_s:
+            return said
+        advice = "It must cover 30 s or more of varied motion, at 1 Hz or more, on the IMU's clock."
+        return [*said, f"Warning: Nothing was learned from the teacher. {advice}"]
 
     def restart(self) -> None:
         self._monitor.restart()
-        self._steps: list[Steps] = []  # the window's whole batches, then the parts of the next
-        self._predictions: list[Prediction] = []
-        self._count, self._marked_until = 0, -math.inf
-        self._bias: TaughtBias | None = None
-        self.learning = self._disagrees = False
+        self._learner.restart()
+        self._felt: list[Steps] = []
+        self._count, self._failures = 0, self._monitor.failures
+        self._given: list[float] | None = None  # the pose that the filter was last given
 
-    def push(self, steps: Steps, prediction: Prediction) -> ModelUpdate | None:
-        self._steps.append(steps)
-        self._predictions.append(prediction)
+    def measure(self, steps: Steps, rows: Array) -> None:
+        self._felt = [*self._felt[-FELT_BEATS:], steps]
         self._count += len(steps)
         if self._count % BEAT_STEPS:
+            return
+        monitor, now = self._monitor, steps.time[-1]
+        monitor.review(now - LATENCY_S, self._felt)
+        pose, given = monitor.sound_pose, self._given
+        if self._learner.disagrees:
+            self._given = None
+        elif pose and pose is not given and now - pose[TIME] < OLDEST_S:
+            row = rows[-1]
+            row.teacher_age_s, row.teacher_pose = now - pose[TIME], STARTS
+            if given and monitor.failures == self._failures:
+                row.teacher_pose, row.teacher_span_s = CONTINUES, pose[TIME] - given[TIME]
+                row.teacher_move[:2] = pose[1] - given[1], pose[2] - given[2]
+                self._followed_s += pose[TIME] - given[TIME]
+            elif given and monitor.failure == "jump":
+                row.teacher_pose = JUMPED
+            self._given, self._failures = pose, monitor.failures
+
+    def learn(self, model: AnyModel, steps: Steps, prediction: Any) -> AnyModel | None:
+        if (learner := self._learner_for(model)) is not self._learner:
+            self._learner = learner
+            learner.restart()
+        if prediction is None:
             return None
-        self._monitor.review(steps.time[-1] - LATENCY_S, self._steps)
+        learner.observe(steps[-len(prediction[0]) :], prediction)
         if self._monitor.failure:
-            self.learning = self._disagrees = False
+            learner.learning = learner.disagrees = False
         if self._count % BATCH_STEPS == 0:
-            was_learning = self.learning
-            self._label()
-            return ModelUpdate(self._model(), self._bias) if was_learning else None
-        if self.learning:
-            self._trainer.step()
+            return learner.conclude()
+        if self._count % BEAT_STEPS == 0:
+            learner.beat()
         return None
 
-    def _label(self) -> None:
-        kept = slice(-WINDOW_BATCHES * BATCH_STEPS, None)
-        window = Steps.join(self._steps)[kept]
-        prediction = Prediction(*(np.concatenate(column)[kept] for column in zip(*self._predictions, strict=True)))
-        self._steps, self._predictions, self._batches = [window], [prediction], self._batches + 1
-        poses = self._monitor.trusted()
-        labels = poses and label(window, poses)
-        self._disagrees, self.learning = bool(labels and not labels.agrees), False
-        if not labels or not labels.example.labelled.any():
-            return
-        example, self.notes, self._bias = labels.example, labels.notes, labels.gyro_bias
-        for age, end in reversed(list(enumerate(range(len(example), PIECE_STEPS - 1, -BATCH_STEPS)))):
-            self._memory.keep(self._batches - age, example[end - PIECE_STEPS : end])
-        fresh = example.labelled & (window.time > self._marked_until)
-        self._marks.add(prediction, example, fresh)
-        self._marked_until = window.time[example.labelled][-1]
-        self.taught_s += STEP_S * int(fresh.sum())
-        # Going over the same memory for as long as the rig is parked would only learn it by heart.
-        moved = np.abs(example.velocity[fresh]).max(initial=0) > PARKED_SPEED
-        if moved and (examples := self._memory.examples):
-            self._trainer.study(examples)
-            self.learning = True
+    def _learner_for(self, model: Any) -> Learner:
+        if type(model) not in self._learners:
+            if isinstance(model, VehicleModel):
+                self._learners[type(model)] = VehicleLearner(model, self._monitor)
+            else:
+                from rio_ros.learning.teaching.network_learner import NetworkLearner  # brings in torch
 
-    def _model(self) -> Model:
-        """The network now knows which way the rig travels, so the course is left out."""
-        trained = self._trained
-        taught_s = trained.history.get("taught_s", 0) + round(self.taught_s)
-        return Model(
-            self._trainer.network,
-            replace(trained.policy, learns_course=False),
-            self._marks.calibrated(trained.calibration, self._memory.examples),
-            name=trained.name,
-            history=trained.history | {"taught_s": taught_s},
-        )
+                self._learners[type(model)] = NetworkLearner(model, self._monitor)
+        return self._learners[type(model)]

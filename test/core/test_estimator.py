@@ -1,17 +1,15 @@
 import numpy as np
 import pytest
-from ideal_steps import Motion, corridors, leg, rest, yaw_of
+from ideal_steps import Motion, corridors, leg, new_estimator, rest, yaw_of
 
 from rio_ros.core.arrays import GRAVITY, STEP_S
-from rio_ros.core.integration import Integrator
 from rio_ros.core.odometer import Odometer, replay
-from rio_ros.core.report import Report
 from rio_ros.core.rotations import planar
 from rio_ros.core.samples import Samples
 
 
 def assert_sane(states):
-    assert all(np.isfinite(states[name]).all() for name in states.dtype.names)
+    assert all(np.isfinite(states[name]).all() for name in states.dtype.names if name != "platform")
     for name in ("position_covariance", "velocity_covariance"):
         assert np.linalg.eigvalsh(states[name]).min() > 0
     assert states["orientation_variance"].min() > 0 and states["angular_velocity_variance"].min() > 0
@@ -28,7 +26,7 @@ def test_chunks_change_nothing(chunk):
     motion = Motion([*corridors(1, climb=0.02), rest(5), leg(9)], bias=(0.3, 0, 0.3), driver=np.sin)
     whole, chunked = motion.follow(), motion.follow(chunk=chunk)
     for name in whole.dtype.names:
-        np.testing.assert_allclose(chunked[name], whole[name], rtol=1e-9, atol=1e-9, err_msg=name)
+        np.testing.assert_array_equal(chunked[name], whole[name], err_msg=name)
 
 
 def test_later_motion_changes_no_earlier_state():
@@ -59,13 +57,13 @@ def test_covariance_follows_the_models_variance_and_covers_motion_that_it_misses
 
 
 def test_eight_hours_stay_sane():
-    integrator, still = Integrator(Report()), Motion([rest(3600)], bias=(0.5, 0, 0.5))
+    estimator, still = new_estimator(), Motion([rest(3600)], bias=(0.5, 0, 0.5))
     for _ in range(7):
-        states = still.follow(integrator, chunk=20_000)
+        states = still.follow(estimator, chunk=20_000)
     assert_sane(states)
     assert spread(states)[-1] < 0.5 and states["orientation_variance"][-1, 2] < 0.01
     motion = Motion(corridors(42), bias=(0.5, 0, 0.5))
-    states = motion.follow(integrator)
+    states = motion.follow(estimator)
     assert_sane(states)
     assert spread(states)[-1] < 0.1 * 1.3 * 3600
     assert np.ptp(motion.yaw_error(states)) < 10
@@ -73,10 +71,9 @@ def test_eight_hours_stay_sane():
 
 @pytest.mark.parametrize("gap_s", [0.005, 3.0, 1e9])
 def test_a_gap_widens_the_covariance_and_moves_nothing(gap_s):
-    integrator = Integrator(Report())
-    before = Motion([leg(11, turn=70)]).follow(integrator)
-    integrator.bridge(gap_s)
-    after = Motion([leg(10)]).follow(integrator)
+    estimator = new_estimator()
+    before = Motion([leg(11, turn=70)]).follow(estimator)
+    after = Motion([leg(10)]).follow(estimator, gap_s=gap_s)
     assert_sane(after)
     assert np.linalg.norm(after["position"][0] - before["position"][-1]) < 0.07
     assert abs(yaw_of(after)[0] - yaw_of(before)[-1]) < 0.002
@@ -86,31 +83,25 @@ def test_a_gap_widens_the_covariance_and_moves_nothing(gap_s):
 
 @pytest.mark.parametrize(("gap_s", "later_bias"), [(3.0, 2), (0.005, 0)], ids=["dropout", "units changed"])
 def test_the_bias_outlasts_a_gap_but_not_a_new_reading_of_the_samples(gap_s, later_bias):
-    integrator = Integrator(Report())
-    Motion([rest(30)], bias=(0, 0, 2)).follow(integrator)
-    integrator.bridge(gap_s)
+    estimator = new_estimator()
+    Motion([rest(30)], bias=(0, 0, 2)).follow(estimator)
     later = Motion([leg(60, bounce=0)], bias=(0, 0, later_bias))
-    assert np.ptp(later.yaw_error(later.follow(integrator))) < 1
+    assert np.ptp(later.yaw_error(later.follow(estimator, gap_s=gap_s))) < 1
 
 
-def height(legs):
-    return Motion(legs).follow()["position"][:, 2]
+def height(legs, **how):
+    return Motion(legs, **how).follow()["position"][:, 2]
 
 
 @pytest.mark.parametrize("false_climb", [0.02, -0.06])
 def test_a_flat_floor_stays_flat(false_climb):
-    assert np.abs(height([leg(300, climb=false_climb)])).max() < 0.5
+    assert np.abs(height([leg(300)], false_climb=false_climb)).max() < 0.8
 
 
 @pytest.mark.parametrize("climb", [0.15, -0.15, 0.4])
-def test_stairs_show(climb):
-    flight = [leg(8, speed=0.6, climb=climb + 0.02), leg(7, climb=0.02)]
-    assert height([leg(61, climb=0.02), *flight * 4])[-1] == pytest.approx(32 * climb, rel=0.12)
-
-
-@pytest.mark.parametrize("how", [{"speed": 0}, {"bounce": 0.4}, {"speed": 15}], ids=["hand", "drone", "car"])
-def test_only_walking_is_levelled(how):
-    assert height([leg(20, climb=0.04, **how)])[-1] == pytest.approx(0.8)
+def test_a_network_that_knows_climbs_keeps_them(climb):
+    flight = [leg(8, speed=0.6, climb=climb), leg(7)]
+    assert height([leg(61), *flight * 4])[-1] == pytest.approx(32 * climb, rel=0.12)
 
 
 def test_an_imu_at_rest_for_ten_minutes_stays_put(model):

@@ -1,0 +1,1 @@
+"""One error-state Kalman filter: IMU increments and measurements in, states out."""
