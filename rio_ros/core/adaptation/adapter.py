@@ -144,8 +144,7 @@ class Adapter:
         self.restore()
 
     def _say_limits(self) -> None:
-        self._report.notices.pop(NOTICE, None)
-        self._report.counts.pop(NOTICE, None)
+        self._report.retract(NOTICE)
         if self.mode == "off" or self._trainer:
             return
         if not (self.policy.most_steps and self.policy.learning_rate):

@@ -11,19 +11,21 @@ from rio_ros.core import tokens as rows
 from rio_ros.core.arrays import SAMPLES_PER_STEP, STEP_S, Array
 from rio_ros.core.compiled import compiled
 
-MEMORY_S = 60.0
-SMOOTHING_S = 0.2  # takes the stride's own surge and sway out of a velocity
-VARIANCE_SMOOTHING_S = 0.5
-WALKING_SPEED = 0.3  # m/s; slower steps show no direction
-HEDGED_SPEED = 0.5  # m/s; below it, a low speed is more and more likely a real stop
-SCATTER = 0.1  # m/s, of real velocities about a steady direction
-CHANGE_S = 1.5  # velocity changes that the accelerometer can vouch for
-VETO_MEMORY_S = 20.0
-VETO_PRIOR = 0.002  # (m/s)²; smaller corrections are taken on trust
+MEMORY_S = 40.0
+VARIANCE_SMOOTHING_S = 0.15
+WALKING_SPEED = 0.1  # m/s; slower steps show no direction
+SHARPNESS = 2.4  # a step counts as its speed over its variance, to this power
+HEDGED_SPEED = 0.8  # m/s; below it, a low speed is more and more likely a real stop
+SCATTER = 0.06  # m/s, of real velocities about a steady direction
+UNSTEADY_SCATTER = 0.7  # added to its square, times the squared speed and the share of the direction that is unsteady
+CHANGE_S = 1.2  # velocity changes that the accelerometer can vouch for
+STRIDE_SMOOTHING_S = 0.2
+VETO_MEMORY_S = 30.0
+VETO_PRIOR = 0.00025  # (m/s)²; smaller corrections are taken on trust
 
-FIRST_ACCEL, FIRST_AXIS, HEADING = rows.ACCEL.start, rows.BODY_AXES.start, rows.HEADING
+FIRST_ACCEL, FIRST_AXIS = rows.ACCEL.start, rows.BODY_AXES.start
 # The moving averages and the integral that `_correct` carries from step to step. The last two take three places each.
-VELOCITY, SPEED, VARIANCE, INTEGRAL, AGREEMENT, ENERGY, PROPOSED, MEASURED, FILTERS = 0, 1, 2, 3, 4, 5, 6, 9, 12
+VARIANCE, INTEGRAL, AGREEMENT, ENERGY, PROPOSED, MEASURED, FILTERS = 0, 1, 2, 3, 4, 7, 10
 # What is averaged over the walking steps: speed, variance and the direction in the body frame, then weight and count.
 USUAL, DIRECTION, WEIGHT, COUNT = slice(0, 5), slice(2, 5), 5, 6
 
@@ -78,7 +80,7 @@ def _band_passed(filters: Array, first: int, latest: complex) -> complex:
     """Keeps what changes within seconds, but not within a stride. An offset or a steady drift leaves no trace."""
     latest -= _average(filters, first, latest, CHANGE_S)
     latest -= _average(filters, first + 1, latest, 2 * CHANGE_S)
-    return _average(filters, first + 2, latest, SMOOTHING_S)
+    return _average(filters, first + 2, latest, STRIDE_SMOOTHING_S)
 
 
 @compiled
@@ -90,13 +92,10 @@ def _level(token: Array, row: int) -> complex:
 def _correct(velocities: Array, variances: Array, tokens: Array, usual: Array, filters: Array, sums: Array) -> None:
     for step in range(len(tokens)):
         token, velocity = tokens[step], _level(velocities, step)
-        heading = _level(token, HEADING)
-        # Averaged in the turning frame, so that turns do not lag.
-        smooth = _average(filters, VELOCITY, velocity * heading.conjugate(), SMOOTHING_S) * heading
-        speed = _average(filters, SPEED, complex(abs(smooth)), SMOOTHING_S).real
+        speed = abs(velocity)
         variance = _average(filters, VARIANCE, complex(variances[step, 0]), VARIANCE_SMOOTHING_S).real + 1e-6
 
-        weight = (speed / variance) ** 2 * (speed > WALKING_SPEED)  # the inverse variance of the direction, sharpened
+        weight = (speed / variance) ** SHARPNESS * (speed > WALKING_SPEED)
         sums[0] += weight * speed
         sums[1] += weight * variance
         sums[WEIGHT] += weight
@@ -104,15 +103,15 @@ def _correct(velocities: Array, variances: Array, tokens: Array, usual: Array, f
         travel = 0j
         for i in range(3):
             axis = _level(token, FIRST_AXIS + i)
-            sums[2 + i] += weight * (smooth.conjugate() * axis).real / (abs(smooth) + 1e-9)
+            sums[2 + i] += weight * (velocity.conjugate() * axis).real / (speed + 1e-9)
             travel += usual[2 + i] * axis
 
         steadiness = min(abs(travel), 1.0)
-        pull = variance / (variance + SCATTER**2 + 2 * (1 - steadiness) * speed**2)
+        pull = variance / (variance + SCATTER**2 + UNSTEADY_SCATTER * (1 - steadiness) * speed**2)
         # A network in doubt hedges, by saying a lower speed.
         hedging = min(max(variance / usual[1] - 1, 0.0), 1.0) * min(speed / HEDGED_SPEED, 1.0)
         speed += hedging * max(usual[0] - speed, 0.0)
-        correction = pull * (speed * travel / abs(travel) - smooth) if steadiness else 0j
+        correction = pull * (speed * travel / abs(travel) - velocity) if steadiness else 0j
 
         # The share of the correction that least squares would keep, to match the integrated acceleration.
         change = 0j

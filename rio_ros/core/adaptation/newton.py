@@ -24,12 +24,14 @@ from rio_ros.core.rotations import planar
 
 POOLED_STEPS = 8  # are averaged into one row of the least-squares problem
 ROW_S = POOLED_STEPS * STEP_S
-STRIDE_FILTER = [0.25, 0.5, 0.25]  # takes the stride's own surge and sway out of the rows
-HIGH_PASS_S = (1.3, 2.7)  # two stages, which remove the integral's unknown start and its drift
-SIGMA_SMOOTHING_S = 0.7
+STRIDE_FILTER = [0.125, 0.375, 0.375, 0.125]  # takes the stride's own surge and sway out of the rows
+HIGH_PASS_S = (1.0, 2.0)  # two stages, which remove the integral's unknown start and its drift
+SIGMA_SMOOTHING_S = 0.5
+HANDLING_TILT = 0.12  # rad; a row counts half when the tilt changes by this much, as while the device is put away
 SETTLING_ROWS = 5  # at the start of a stream, while the network has too little context
 MEMORY_S = 120.0
-ERROR_PRIOR = 0.02  # s of evidence, in effect, that the network has no lasting error
+ERROR_PRIOR = 0.003  # (m/s)² s of evidence, in effect, that the network has no lasting error
+NOISE_PRIOR_S = 0.6  # more such evidence: this much of the residual's mean square
 NEWTON_WEIGHT = 1.5  # of the law, beside the corrected velocities
 RIDGE = 0.1  # on the gains' changes, as a share of the terms' mean energy
 HALF_TRUSTED = 2.3  # at this multiple of the model's update threshold, half of the fitted change is applied
@@ -60,10 +62,11 @@ class NewtonTrainer:
         self._changes = np.zeros(self._count)  # each gain, less one
         # Fading sums of the products of the columns, as they are and high-passed.
         self._plain, self._passed = np.zeros((2, self._count + 4, self._count + 4))
+        self._seconds = 0.0  # that those sums cover
         self._variance: float | None = None  # the ensemble's, over the last few batches
 
     def restart(self) -> None:
-        columns = self._count + 4
+        columns = self._count + 4 + 3  # the tilt passes through the filters too
         self._observed: list[tuple[Array, Array]] = []
         self._integral = 0j
         self._first_row: Array | None = None
@@ -85,6 +88,7 @@ class NewtonTrainer:
         plain, passed = self._rows(frozen)
         fading = np.exp(-BATCH_STEPS * STEP_S / MEMORY_S)
         self._plain, self._passed = fading * self._plain + _products(plain), fading * self._passed + _products(passed)
+        self._seconds = fading * self._seconds + len(plain) * ROW_S
         variance = float(frozen.ensemble_variance.mean())
         self._variance = variance if self._variance is None else (self._variance + variance) / 2
         yield
@@ -118,19 +122,22 @@ class NewtonTrainer:
         integral = self._integral + change.cumsum()
         self._integral = integral[-1]
         residual = integral - change / 2 - planar(frozen.velocity)
-        columns = [terms[:, 0] + 1j * terms[:, 1], planar(tokens[:, rows.BODY_AXES]), residual, frozen.variance[:, 0]]
-        pooled = np.column_stack(columns).reshape(-1, POOLED_STEPS, self._count + 5).mean(axis=1)
-        smooth = self._stride(pooled)
-        plain = smooth[:, :-1]
-        plain[:, AXES] *= self._sigma(np.sqrt(smooth[:, -1].real))[:, None]  # the error is as large as the doubt
+        axes = tokens[:, rows.BODY_AXES]
+        columns = [terms[:, 0] + 1j * terms[:, 1], planar(axes), residual, axes[..., 2], frozen.variance[:, 0]]
+        smooth = self._stride(np.column_stack(columns).reshape(BATCH_STEPS // POOLED_STEPS, POOLED_STEPS, -1).mean(1))
+        plain, sigma = smooth[:, :-1], self._sigma(np.sqrt(smooth[:, -1].real))
+        plain[:, :-3][:, AXES] *= sigma[:, None]  # the error is as large as the doubt
         if self._first_row is None:  # a jump from zero would look like a turn
             self._first_row, plain = plain[SETTLING_ROWS], plain[SETTLING_ROWS:]
-        return plain, self._high_pass(plain - self._first_row)
+        passed = self._high_pass(plain - self._first_row)
+        tilting = np.square(passed[:, -3:].real / HANDLING_TILT).sum(axis=1, keepdims=True)
+        return plain[:, :-3], passed[:, :-3] / np.sqrt(1 + tilting)
 
     def _solved(self) -> Array:
         """The changes of the gains that minimise the loss."""
         plain, passed = self._plain, self._passed
-        error = np.linalg.solve(passed[AXES, AXES] + ERROR_PRIOR * np.eye(3), passed[AXES, RESIDUAL])
+        prior = ERROR_PRIOR + NOISE_PRIOR_S * passed[RESIDUAL, RESIDUAL] / self._seconds
+        error = np.linalg.solve(passed[AXES, AXES] + prior * np.eye(3), passed[AXES, RESIDUAL])
         hessian = plain[TERMS, TERMS] + NEWTON_WEIGHT * passed[TERMS, TERMS]
         hessian += (RIDGE * hessian.trace() / self._count + 1e-9) * np.eye(self._count)
         changes: Array = np.linalg.solve(hessian, plain[TERMS, AXES] @ error + NEWTON_WEIGHT * passed[TERMS, RESIDUAL])
