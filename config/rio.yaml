@@ -3,7 +3,7 @@
   ros__parameters:
 
     # A shipped model's name or a model file.
-    model: "pedestrian"
+    model: "auto"
 
     # The fixed frame in which the pose is given.
     odom_frame: "odom"
@@ -35,6 +35,16 @@
     # own.
     publish_map_tf: false
 
+    # A NavSatFix topic whose fixes place the track on an east-north-up map. Empty: none.
+    gnss: ""
+
+    # That map's origin as 'latitude longitude altitude', in degrees and m. Empty: the first fix.
+    map_origin: ""
+
+    # How often rio/odom and its transform are published, in Hz, up to the IMU's rate. From 1 to
+    # 10000.
+    output_rate: 20.0
+
     # Run as a lifecycle node, which waits for a manager such as Nav2's to activate it.
     managed: false
 
@@ -55,7 +65,7 @@
     # One of auto, header, receive.
     stamps: "auto"
 
-    # Use gyro and acceleration even where the driver disowns them with a covariance of -1.
+    # Use gyro and acceleration even where the driver marks them as absent with a covariance of -1.
     ignore_covariance_flag: false
 
     # How the model adapts while it runs. causal: when it is unsure, affecting later outputs only.

@@ -29,6 +29,14 @@ class Aids(Declared):
         "", "The IMU's known poses on a map: a topic or a TUM file. Adds DIR/<name>.map.tum and .map.csv."
     )
     fix_sigma: float = setting(0.5, "How far off a fix may be, in m on each axis.", limits=(0, 1e4))
+    gnss: str = setting(
+        "",
+        "Place the track on the Earth by GNSS: a NavSatFix topic, or auto for the only one or a phone's location. "
+        "Adds DIR/<name>.map.tum, .map.csv and .gpx.",
+    )
+    map_origin: str = setting(
+        "", "The GNSS map's origin as 'latitude longitude altitude', in degrees and m. Empty: the first fix."
+    )
 
     @property
     def teaches(self) -> bool:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from rio_ros.core.arrays import Array
+from rio_ros.core.readings import Readings
 from rio_ros.core.samples import Samples
 
 
@@ -27,3 +28,4 @@ class Recording:
     samples: Samples
     reference: Reference | None = None
     notes: list[str] = field(default_factory=list)  # what the reader chose, skipped or repaired
+    sensors: dict[str, Readings] = field(default_factory=dict)  # those beside the IMU that were asked for

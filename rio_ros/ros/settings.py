@@ -49,6 +49,13 @@ class NodeSettings(Declared):
     publish_map_tf: bool = setting(
         False, "Broadcast map_frame to odom_frame after the first fix. That odom_frame must be this node's own."
     )
+    gnss: str = setting("", "A NavSatFix topic whose fixes place the track on an east-north-up map. Empty: none.")
+    map_origin: str = setting(
+        "", "That map's origin as 'latitude longitude altitude', in degrees and m. Empty: the first fix."
+    )
+    output_rate: float = setting(
+        20.0, "How often rio/odom and its transform are published, in Hz, up to the IMU's rate.", limits=(1, 10000)
+    )
     managed: bool = setting(False, "Run as a lifecycle node, which waits for a manager such as Nav2's to activate it.")
 
     def __post_init__(self) -> None:

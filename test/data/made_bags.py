@@ -65,6 +65,22 @@ class Maker:
         fields = [field for part, flag in zip(parts, flags, strict=True) for field in (part, np.full(9, float(flag)))]
         return self.new("sensor_msgs/Imu", self.header(time, frame), *fields)
 
+    def twist(self, time, speed, kind="Odometry"):
+        twist = self.new("geometry_msgs/Twist", self.vector((speed, 0, 0)), self.vector((0, 0, 0)))
+        if kind != "TwistStamped":
+            twist = self.new("geometry_msgs/TwistWithCovariance", twist, np.zeros(36))
+        if kind != "Odometry":
+            return self.new(f"geometry_msgs/{kind}", self.header(time, "base_link"), twist)
+        pose = self.new("geometry_msgs/PoseWithCovariance", self.pose((0, 0, 0), (0, 0, 0, 1)), np.zeros(36))
+        return self.new("nav_msgs/Odometry", self.header(time, "odom"), "base_link", pose, twist)
+
+    def pressure(self, time, pascals):
+        return self.new("sensor_msgs/FluidPressure", self.header(time), pascals, 0.0)
+
+    def field(self, time, tesla, frame="imu", flag=0):
+        covariance = np.full(9, float(flag))
+        return self.new("sensor_msgs/MagneticField", self.header(time, frame), self.vector(tesla), covariance)
+
     def add(self, topic, time, message):
         self.messages.append((round((time + LATENCY) * 1e9), topic, message))
         return self

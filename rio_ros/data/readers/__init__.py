@@ -1,18 +1,20 @@
 """Any recording in, whatever its format. Samples are passed on as recorded: the core checks them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from rio_ros.core.errors import RioError
+from rio_ros.core.readings import Readings
 from rio_ros.core.samples import Samples
 from rio_ros.data.read_options import ReadOptions
-from rio_ros.data.readers import formats, limits, poses
+from rio_ros.data.readers import formats, limits, poses, side_sensors
 from rio_ros.data.readers.opening import input_name, input_names, opening
 from rio_ros.data.readers.source import Source
 from rio_ros.data.readers.tracks import read_track
 from rio_ros.data.recording import Recording, Reference
+from rio_ros.data.side_sensors import SIDE_SENSORS
 from rio_ros.data.tracks import Track
 
 __all__ = ["Stream", "Track", "input_name", "input_names", "read_recording", "read_track", "stream_recording"]
@@ -43,6 +45,25 @@ class Stream:
         with opening(self.path) as scratch:
             return _reference(formats.pick(self.path, self.options, scratch, notes), name, notes)
 
+    def sensors(self, wanted: Mapping[str, str], notes: list[str]) -> dict[str, Readings]:
+        """Of each side sensor that is wanted from "auto" or from a topic, an array or a table."""
+        if not any(wanted.values()):
+            return {}
+        with opening(self.path) as scratch:
+            said: list[str] = []
+            source = formats.pick(self.path, self.options, scratch, said)
+            known = len(said)  # iterating says these
+            found = side_sensors.read(source, wanted, said)
+            notes += said[known:]
+            return found
+
+    def offered(self) -> dict[str, list[str]]:
+        """For each side sensor that the input holds, what "auto" would choose among."""
+        with opening(self.path) as scratch:
+            source = formats.pick(self.path, self.options, scratch, [])
+            best = {sensor: side_sensors.best(source.offers(sensor)) for sensor in SIDE_SENSORS}
+            return {sensor: [offer.name for offer in offers] for sensor, offers in best.items() if offers}
+
 
 def stream_recording(path: str | Path, **options: Any) -> Stream:
     """The IMU samples in chunks. A bag of any size takes the same memory. The keywords are `ReadOptions`."""
@@ -53,15 +74,17 @@ def read_recording(path: str | Path, *, reference: str | Path | None = None, **o
     """A whole recording.
 
     `reference` is None to read none, "auto" for the only candidate if there is one, or else a topic, a tf child
-    frame or the path of a TUM file. The other keywords are `ReadOptions`, such as `topic` and `rate`.
+    frame or the path of a TUM file. `wheels`, `barometer`, `magnetometer` and `gnss` each take "auto" or a topic. The
+    other keywords are `ReadOptions`, such as `topic` and `rate`.
     """
-    path = Path(path)
+    path, wanted = Path(path), {sensor: options.pop(sensor, "") for sensor in SIDE_SENSORS}
     notes: list[str] = []
     with opening(path) as scratch:
         source = formats.pick(path, _options(options), scratch, notes)
         limits.check_rows("The recording", source.length)
         track = None if reference is None else _reference(source, str(reference), notes)
-        return Recording(input_name(path), Samples.join(list(_chunks(source))), track, notes)
+        sensors = side_sensors.read(source, wanted, notes)
+        return Recording(input_name(path), Samples.join(list(_chunks(source))), track, notes, sensors)
 
 
 def _options(given: dict[str, Any]) -> ReadOptions:

@@ -4,6 +4,7 @@ import math
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -11,10 +12,12 @@ import numpy as np
 
 from rio_ros.core.arrays import Array
 from rio_ros.core.errors import RioError
+from rio_ros.core.readings import Readings
 from rio_ros.core.samples import CHUNK_SAMPLES, Samples
 from rio_ros.data.readers import limits
-from rio_ros.data.readers.source import Source, only_reference
+from rio_ros.data.readers.source import Offer, Source, only_reference
 from rio_ros.data.recording import Reference
+from rio_ros.data.side_sensors import SIDE_SENSORS, SideSensor
 
 SHAPES = {"time": (), "gyro": (3,), "accel": (3,), "orientation": (4,), "receive_time": (), "disowned": ()}  # of a row
 
@@ -45,14 +48,28 @@ def read(path: Path) -> Source:
             raise RioError(f"The array {key} has the shape {found}. Save it as {shape}, one row per stamp.")
         return _chunks(path, key, shape)
 
+    def whole(time_key: str, key: str, *shape: int) -> Array:
+        return np.concatenate([np.empty((0, *shape)), *column(key, math.prod(header(time_key).shape), *shape)])
+
     def reference() -> Reference:
-        count = math.prod(header("ref_time").shape)
+        array = partial(whole, "ref_time")
+        orientation = array("ref_orientation", 4) if "ref_orientation" in keys else None
+        return Reference(array("ref_time"), array("ref_position", 3), orientation, "ref_position")
 
-        def whole(key: str, *shape: int) -> Array:
-            return np.concatenate([np.empty((0, *shape)), *column(key, count, *shape)])
+    def readings(sensor: SideSensor) -> Readings:
+        time_key = sensor.time_key if sensor.time_key in keys else "time"
+        time = whole(time_key, time_key)
+        parts = [
+            (whole(time_key, key, *shape) if key in keys else np.zeros((len(time), *shape))).reshape(
+                -1, math.prod(shape)
+            )
+            for key, shape in sensor.keys.items()
+        ]
+        return Readings(time, np.hstack(parts), next(iter(sensor.keys)))
 
-        orientation = whole("ref_orientation", 4) if "ref_orientation" in keys else None
-        return Reference(whole("ref_time"), whole("ref_position", 3), orientation, "ref_position")
+    def offers(name: str) -> list[Offer]:
+        key = next(iter(SIDE_SENSORS[name].keys))
+        return [Offer(key, partial(readings, SIDE_SENSORS[name]))] if key in keys else []
 
     length = math.prod(header("time").shape)
     wanted = [key for key in SHAPES if key in keys or key in ("gyro", "accel")]
@@ -64,7 +81,7 @@ def read(path: Path) -> Source:
                 **{key: part != 0 if key == "disowned" else part for key, part in zip(wanted, parts, strict=True)}
             )
 
-    return Source(samples(), length, only_reference(reference if "ref_position" in keys else None))
+    return Source(samples(), length, only_reference(reference if "ref_position" in keys else None), offers)
 
 
 def read_array(file: IO[bytes], name: str) -> Array:

@@ -2,10 +2,20 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from rio_ros.core.errors import RioError
+from rio_ros.core.readings import Readings
 from rio_ros.core.samples import Samples
 from rio_ros.data.recording import Reference
+
+
+class Offer(NamedTuple):
+    """One topic, array or table of a sensor beside the IMU."""
+
+    name: str
+    read: Callable[[], Readings]
+    rank: int | None = 0  # "auto" takes the lowest, and never one with None
 
 
 @dataclass(frozen=True)
@@ -13,6 +23,7 @@ class Source:
     chunks: Iterable[Samples]
     length: int  # samples in all chunks
     reference: Callable[[str], Reference | None]  # reads the one of this name, or "auto"
+    offers: Callable[[str], list[Offer]] = lambda _: []  # of the side sensor of this name
 
 
 def in_memory(samples: Samples, own_reference: Callable[[], Reference] | None = None) -> Source:

@@ -44,12 +44,19 @@ def choose(bag: Bag, name: str | None) -> Topic:
     fast = [topic for topic in healthy if topic.messages >= 0.9 * max(other.messages for other in healthy)]
     chosen = min(fast, key=lambda topic: (topic.type != IMU, not topic.name.endswith("imu/data"), topic.name))
     if others := ", ".join(topic.name for topic in health if topic != chosen):
-        bag.notes.append(f"Using the Imu topic {chosen.name}. Choose {others} with --topic.")
+        bag.note(f"Using the Imu topic {chosen.name}. Choose {others} with --topic.")
     if chosen.type == px4.SENSOR_COMBINED:
-        bag.notes.append(px4.NOTE.format(chosen.name))
+        bag.note(px4.NOTE.format(chosen.name))
     elif chosen.type != IMU:
-        bag.notes.append(f"Using the Imu nested in {chosen.type} on {chosen.name}.")
+        bag.note(f"Using the Imu nested in {chosen.type} on {chosen.name}.")
     return chosen
+
+
+def frame(bag: Bag, name: str | None) -> str:
+    """The IMU's `frame_id`, or nothing if that is unknown."""
+    topic = choose(bag, name)
+    first = next(bag.decoded(topic), None) if topic.type == IMU else None
+    return str(first[1].header.frame_id).lstrip("/") if first else ""
 
 
 def _candidates(bag: Bag, name: str | None) -> list[Topic]:

@@ -59,6 +59,11 @@ class Clock:
             return np.arange(len(values), dtype=float)
         return np.cumsum(np.nan_to_num(values[:, 0])) if self.kind == "interval" else values[:, 0]
 
+    def settled(self, vector: Vector) -> "Clock":
+        """With the unit that this sensor's first rows show."""
+        stamps = unwrapped(self.stamps(vector.table.first_numbers(self.columns, vector.columns)))[0]
+        return replace(self, ticks=self.ticks or _infer_ticks(stamps, self, vector))
+
     def seconds(self, values: Array, vector: Vector) -> tuple[Array, str]:
         """With a description of how they were read."""
         stamps, wraps = unwrapped(self.stamps(values))

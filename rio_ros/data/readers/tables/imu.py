@@ -29,11 +29,8 @@ def read(tables: Sequence[Table], options: ReadOptions, *, separate_files: bool 
     vectors = [gyro, accel, *filter(None, [gravity])]
     for vector in vectors:
         _check_width(vector)
-    clocks = [choose_clock(vector, options) for vector in vectors]
-    one_table = all(vector.table is gyro.table for vector in vectors)
-    if one_table and any(clock.own for clock, _ in clocks):  # a sensor's own clock is comparable only with another's
-        clocks = [next((shared for shared in clocks if not shared[0].own), own) for own in clocks]
-    if one_table and len(set(clocks)) == 1 and _share_rows(vectors):
+    clocks = choose_clocks(vectors, options)
+    if _share_table(vectors) and len(set(clocks)) == 1 and _share_rows(vectors):
         samples, how = _read_rows(vectors, *clocks[0])
     else:
         series, hows = zip(
@@ -66,6 +63,18 @@ def read(tables: Sequence[Table], options: ReadOptions, *, separate_files: bool 
         gyro.table.notes.append(f"Not used: {listed}. {remedy}.")
     # Some loggers write zeros until the sensors have started.
     return samples[int(np.argmax(samples.accel.any(axis=1) | samples.gyro.any(axis=1))) :]
+
+
+def choose_clocks(vectors: list[Vector], options: ReadOptions) -> list[tuple[Clock, Clock | None]]:
+    """As `choose_clock` gives them. A sensor's own clock is comparable only with another's."""
+    clocks = [choose_clock(vector, options) for vector in vectors]
+    if _share_table(vectors) and any(clock.own for clock, _ in clocks):
+        return [next((shared for shared in clocks if not shared[0].own), own) for own in clocks]
+    return clocks
+
+
+def _share_table(vectors: list[Vector]) -> bool:
+    return all(vector.table is vectors[0].table for vector in vectors)
 
 
 def _read_rows(vectors: list[Vector], clock: Clock, received: Clock | None) -> tuple[Samples, str]:

@@ -27,7 +27,8 @@ HOPELESS_LINES = 10_000
 class Table:
     """`name` is for messages, and `label` may say which sensor it holds. Both are the file's by default."""
 
-    def __init__(self, path: Path, notes: list[str], name: str = "", label: str = "") -> None:
+    def __init__(self, path: Path, notes: list[str], name: str = "", label: str = "", fewest: int = 3) -> None:
+        self._fewest = fewest  # numbers in a row of data
         self.path, self.notes, self.name, self.label = path, notes, name or path.name, label or path.stem
         limits.check_size(self.name, path.stat().st_size)
         with path.open("rb") as file:
@@ -107,7 +108,9 @@ class Table:
             if self._separator and not any(self._separator in line for line in lines):
                 continue
             rows = [self.split(line.lstrip("#% ")) for line in lines]
-            found = [i for i, row in enumerate(rows) if not lines[i].startswith(("#", "%")) and _is_data(row)]
+            found = [
+                i for i, row in enumerate(rows) if not lines[i].startswith(("#", "%")) and _is_data(row, self._fewest)
+            ]
             if 2 * len(found) > len(lines):
                 return rows, found
             options.append((self._separator, rows, found))
@@ -225,6 +228,6 @@ def _has_unpadded_milliseconds(cells: list[str]) -> bool:
     return bool(np.sum(np.diff(as_counts) < 0) < np.sum(np.diff(as_written) < 0))
 
 
-def _is_data(cells: list[str]) -> bool:
+def _is_data(cells: list[str], fewest: int) -> bool:
     numbers = sum(number(cell) is not None for cell in cells if cell)
-    return numbers >= 3 and 2 * numbers >= sum(map(bool, cells))
+    return numbers >= fewest and 2 * numbers >= sum(map(bool, cells))
