@@ -8,7 +8,7 @@ import torch
 from scipy.stats import gmean
 
 from benchmarks.corpus import corpus_parser, markdown, recordings, source_of
-from rio_ros.core.model import Model
+from rio_ros.core.model import Model, default_policy
 from rio_ros.core.odometer import Odometer, replay
 from rio_ros.core.settings import Settings
 from rio_ros.data.model_files import load_model
@@ -17,6 +17,14 @@ from rio_ros.evaluation.metrics import score
 
 STAGES = Settings(adaptation="off"), Settings(adaptation_steps=0), Settings()
 HEADER = ["Source", "`off`, m/s", "Misalignment only", "With weight updates", "Of `off`", "Of misalignment only"]
+
+
+def with_present_policy(name: str) -> Model:
+    """So that an older model, which has seen fewer sources, adapts as a new one does."""
+    model = load_model(name)
+    thresholds = model.policy.restore_below, model.policy.update_above
+    policy = replace(default_policy(model.network), restore_below=thresholds[0], update_above=thresholds[1])
+    return replace(model, policy=policy)
 
 
 def velocity_error(model: Model, settings: Settings, walk: Recording) -> float:
@@ -59,7 +67,7 @@ def main() -> None:
     errors, hours = defaultdict(list), []
     for trial in args.trials:
         name, _, sources = trial.rpartition(":")
-        model = load_model(name)
+        model = with_present_policy(name)
         for source in sources.split(","):
             walks = recordings(args.corpus / "pedestrian" / args.split, f"{source}-*")
             for walk in walks:

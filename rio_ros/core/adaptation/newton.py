@@ -27,7 +27,8 @@ ROW_S = POOLED_STEPS * STEP_S
 STRIDE_FILTER = [0.125, 0.375, 0.375, 0.125]  # takes the stride's own surge and sway out of the rows
 HIGH_PASS_S = (1.0, 2.0)  # two stages, which remove the integral's unknown start and its drift
 SIGMA_SMOOTHING_S = 0.5
-HANDLING_TILT = 0.12  # rad; a row counts half when the tilt changes by this much, as while the device is put away
+HANDLING_TILT = 0.2  # rad; a row counts half when the tilt changes by this much, as while the device is put away
+HANDLING_S = 1.0
 SETTLING_ROWS = 5  # at the start of a stream, while the network has too little context
 MEMORY_S = 120.0
 ERROR_PRIOR = 0.003  # (m/s)² s of evidence, in effect, that the network has no lasting error
@@ -73,8 +74,7 @@ class NewtonTrainer:
         self._stride = Filter(STRIDE_FILTER, [1.0], np.zeros((len(STRIDE_FILTER) - 1, columns + 1), complex))
         keep = np.exp(-ROW_S / np.array(HIGH_PASS_S))
         self._high_pass = Filter([1.0, -2, 1], np.poly(keep).tolist(), np.zeros((2, columns), complex))
-        keep = np.exp(-ROW_S / SIGMA_SMOOTHING_S)
-        self._sigma = Filter([1 - keep], [1, -keep], np.zeros(1))
+        self._sigma, self._handling = _moving_average(SIGMA_SMOOTHING_S), _moving_average(HANDLING_S)
 
     def observe(self, tokens: Array, frozen: Prediction, terms: Array) -> None:
         self._observed.append((tokens, terms))
@@ -130,8 +130,8 @@ class NewtonTrainer:
         if self._first_row is None:  # a jump from zero would look like a turn
             self._first_row, plain = plain[SETTLING_ROWS], plain[SETTLING_ROWS:]
         passed = self._high_pass(plain - self._first_row)
-        tilting = np.square(passed[:, -3:].real / HANDLING_TILT).sum(axis=1, keepdims=True)
-        return plain[:, :-3], passed[:, :-3] / np.sqrt(1 + tilting)
+        handling = self._handling(np.square(passed[:, -3:].real / HANDLING_TILT).sum(axis=1) ** 2)
+        return plain[:, :-3], passed[:, :-3] / np.sqrt(1 + handling)[:, None]
 
     def _solved(self) -> Array:
         """The changes of the gains that minimise the loss."""
@@ -142,6 +142,11 @@ class NewtonTrainer:
         hessian += (RIDGE * hessian.trace() / self._count + 1e-9) * np.eye(self._count)
         changes: Array = np.linalg.solve(hessian, plain[TERMS, AXES] @ error + NEWTON_WEIGHT * passed[TERMS, RESIDUAL])
         return changes
+
+
+def _moving_average(memory_s: float) -> Filter:
+    keep = np.exp(-ROW_S / memory_s)
+    return Filter([1 - keep], [1, -keep], np.zeros(1))
 
 
 def _products(columns: Array) -> Array:
