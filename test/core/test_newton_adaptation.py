@@ -28,7 +28,7 @@ def small(name="recurrent"):
     return Model(network, replace(default_policy(network), restore_below=1e-5, update_above=0.02))
 
 
-def walked(batches, share=0.5, variance=UNSURE, sigma=0.4, turning=True, **settings):
+def walked(batches, share=0.5, variance=UNSURE, sigma=0.4, turning=True, handled=False, **settings):
     """A level IMU faces along a walk with a corner every 8 s. The frozen network finds `share` of its speed.
 
     `share`, `variance` and `sigma` may differ by batch. Returns the adapted speeds and each tally, by step.
@@ -40,6 +40,7 @@ def walked(batches, share=0.5, variance=UNSURE, sigma=0.4, turning=True, **setti
     tokens = np.zeros((steps, rows.ROWS, 3), np.float32)
     for row, vector in ((rows.ACCEL, accel), (slice(rows.HEADING, 25), heading), (slice(25, 26), 1j * heading)):
         tokens[:, row, 0], tokens[:, row, 1] = vector.real[:, None], vector.imag[:, None]
+    tokens[:, rows.BODY_AXES.start, 2] = handled * np.sin(1.5 * STEP_S * np.arange(steps))
     said = (share * SPEED * heading)[:, None] / 8 + 0.02 * random.normal(size=(steps, 16)).view(complex)
     terms = np.stack([said.real, said.imag], 1)
     velocity = np.column_stack([terms.sum(axis=2), np.zeros(steps)])
@@ -52,12 +53,21 @@ def walked(batches, share=0.5, variance=UNSURE, sigma=0.4, turning=True, **setti
     return speeds, dict(zip(TALLY, tally[-1], strict=True))
 
 
-@pytest.mark.parametrize("share", [0.5, 1.0, 1.4])
+@pytest.mark.parametrize("share", [0.5, 0.8, 1.0])
 def test_corners_reveal_the_true_speed(share):
     speeds, tally = walked(12, share)
     assert speeds[0] == pytest.approx(share * SPEED, abs=0.02)
     assert speeds[-1] == pytest.approx(SPEED, rel=0.08)
     assert (tally["weight_updates"], tally["rollbacks"]) == (11, 0)
+
+
+def test_the_speed_is_lowered_only_when_it_is_far_too_high():
+    assert walked(12, 1.1)[0][-1] == pytest.approx(1.1 * SPEED, rel=0.02)
+    assert SPEED < walked(12, 1.8)[0][-1] < 1.35 * SPEED
+
+
+def test_handling_the_device_teaches_nothing():
+    assert walked(12, handled=True)[0] == pytest.approx(0.5 * SPEED, rel=0.06)
 
 
 def test_a_straight_walk_shows_nothing_so_the_speed_stays():

@@ -29,6 +29,7 @@ HIGH_PASS_S = (1.0, 2.0)  # two stages, which remove the integral's unknown star
 SIGMA_SMOOTHING_S = 0.5
 HANDLING_TILT = 0.2  # rad; a row counts half when the tilt changes by this much, as while the device is put away
 HANDLING_S = 1.0
+FALSE_SLOWING = 0.15  # a device turns more than its wearer, so a fit that slows by up to this share is not believed
 SETTLING_ROWS = 5  # at the start of a stream, while the network has too little context
 MEMORY_S = 120.0
 ERROR_PRIOR = 0.003  # (m/s)² s of evidence, in effect, that the network has no lasting error
@@ -141,7 +142,10 @@ class NewtonTrainer:
         hessian = plain[TERMS, TERMS] + NEWTON_WEIGHT * passed[TERMS, TERMS]
         hessian += (RIDGE * hessian.trace() / self._count + 1e-9) * np.eye(self._count)
         changes: Array = np.linalg.solve(hessian, plain[TERMS, AXES] @ error + NEWTON_WEIGHT * passed[TERMS, RESIDUAL])
-        return changes
+        # The frozen velocity is the sum of the terms, so adding one number to all the gains scales it.
+        along = plain[TERMS, TERMS].sum(axis=0)
+        slowing = -(along @ changes) / (along.sum() + 1e-9)
+        return changes + min(max(slowing, 0.0), FALSE_SLOWING)
 
 
 def _moving_average(memory_s: float) -> Filter:
