@@ -22,6 +22,7 @@ HEADER = ["Source", "`off`, m/s", "Misalignment only", "With weight updates", "O
 def with_present_policy(name: str) -> Model:
     """So that an older model, which has seen fewer sources, adapts as a new one does."""
     model = load_model(name)
+    assert isinstance(model, Model)
     thresholds = model.policy.restore_below, model.policy.update_above
     policy = replace(default_policy(model.network), restore_below=thresholds[0], update_above=thresholds[1])
     return replace(model, policy=policy)

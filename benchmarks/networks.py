@@ -91,6 +91,7 @@ def main() -> None:
     args = parser.parse_args()
     torch.set_num_threads(1)
     ours = load_model("pedestrian")
+    assert isinstance(ours, Model)
     member = partial(untrained, backbones.name_of(ours.network), 1, ours.network.width)
     live_step_s(ours)  # the first call pays for compiling
     paper = Model(untrained("resnet18", 3))

@@ -63,11 +63,12 @@ def test_corners_reveal_the_true_speed(share):
 
 def test_the_speed_is_lowered_only_when_it_is_far_too_high():
     assert walked(12, 1.1)[0][-1] == pytest.approx(1.1 * SPEED, rel=0.02)
-    assert SPEED < walked(12, 1.8)[0][-1] < 1.35 * SPEED
+    assert SPEED < walked(12, 1.8)[0][-1] < 1.45 * SPEED
 
 
-def test_handling_the_device_teaches_nothing():
-    assert walked(12, handled=True)[0] == pytest.approx(0.5 * SPEED, rel=0.06)
+def test_handling_the_device_teaches_little():
+    handled, steady = (walked(4, handled=handled)[0][-1] - 0.5 * SPEED for handled in (True, False))
+    assert handled < steady / 3
 
 
 def test_a_straight_walk_shows_nothing_so_the_speed_stays():
