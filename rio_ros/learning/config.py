@@ -20,6 +20,7 @@ class TrainingConfig(Declared):
         choices=("joint", "supervised"),
     )
     steps: int = setting(0, "Gradient steps. 0 chooses by the amount of data.", limits=(0, 1e7))
+    learning_rate: float = setting(0.0, "The highest learning rate. 0 takes the backbone's own.", limits=(0, 0.1))
     clips: int = setting(0, "Clips for each member and step. 0 takes the backbone's own.", limits=(0, 4096))
     augment: bool = setting(True, "Vary the clips and add simulated ones. Without it, clips only get a random yaw.")
     mounting: str = setting(

@@ -28,7 +28,7 @@ class Trainer:
     def __init__(self, network: Backbone, batches: Batches, config: TrainingConfig, cluster: Cluster) -> None:
         self._network = network.to(cluster.device).requires_grad_(True).train()
         self._batches, self._joint, self._cluster = batches, config.loss == "joint", cluster
-        self.optimiser = Optimiser(network)
+        self.optimiser = Optimiser(network, config.learning_rate)
         self._numbers = self._share(0).to(cluster.device)
         self._stream = torch.cuda.Stream() if self._numbers.is_cuda else None  # type: ignore[no-untyped-call]
         self._graph: torch.cuda.CUDAGraph | None = None

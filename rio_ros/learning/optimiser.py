@@ -21,9 +21,9 @@ def scheduled(progress: float) -> float:
 
 
 class Optimiser:
-    def __init__(self, network: Backbone) -> None:
+    def __init__(self, network: Backbone, highest_rate: float = 0) -> None:
         self._parameters = list(network.parameters())
-        self._highest_rate = network.learning_rate
+        self._highest_rate = highest_rate or network.learning_rate
         self._rate = self._parameters[0].new_zeros(())  # a tensor, so that a replayed GPU step sees it change
         shapes = defaultdict(list)
         for matrix in network.hidden_matrices():

@@ -23,6 +23,7 @@ from rio_ros.learning.config import TrainingConfig
 from rio_ros.learning.examples import Example
 from rio_ros.learning.fitting import Progress, fit_network
 from rio_ros.learning.rig import ConstantSpeed, is_rigid, thrust_axis
+from rio_ros.learning.widening import widened
 
 DEFAULT_STEPS = (1000, 12000)  # one for each second of data, within these
 
@@ -50,6 +51,8 @@ def prepared(
 ) -> tuple[Backbone, Batches]:
     torch.manual_seed(config.seed)
     network, labelled = copy.deepcopy(start.network) if start else _fresh(config), _labelled(training)
+    if start and config.width not in (0, network.width):
+        network = widened(network, config.width)
     network.rigid = is_rigid(labelled) if config.mounting == "auto" else config.mounting == "rigid"
     network.thrust_axis = thrust_axis(labelled) if network.rigid else (0.0, 0.0, 0.0)
     if not network.rigid:
