@@ -76,15 +76,25 @@ class Base:
         if state["track"] != self._track:
             self._track, self._origin = int(state["track"]), arm
         twist = np.concatenate([odom_to_base @ state["velocity"], self._imu_to_base @ state["angular_velocity"]])
-        velocity_covariance = odom_to_base @ state["velocity_covariance"] @ odom_to_base.T
+        pose_lever, twist_covariance = _lever(-arm), np.zeros((6, 6))
+        twist_covariance[:3, :3] = odom_to_base @ state["velocity_covariance"] @ odom_to_base.T
+        twist_covariance.flat[21::7] = state["angular_velocity_variance"]
         return Motion(
             float(state["time"]),
             int(state["track"]),
             np.concatenate([state["position"] + arm - self._origin, self._turn @ state["orientation"]]),
-            _spread(_lever(-arm), state["position_covariance"], state["orientation_variance"]),
+            pose_lever @ pose_covariance(state) @ pose_lever.T,
             self._twist_lever @ twist,
-            _spread(self._twist_lever, velocity_covariance, state["angular_velocity_variance"]),
+            self._twist_lever @ twist_covariance @ self._twist_lever.T,
         )
+
+
+def pose_covariance(state: np.void) -> Array:
+    """(6, 6): position, then rotation about the fixed axes."""
+    covariance = np.empty((6, 6))
+    covariance[:3, :3], covariance[3:, 3:] = state["position_covariance"], state["orientation_covariance"]
+    covariance[:3, 3:] = covariance.T[:3, 3:] = state["position_orientation_covariance"]
+    return covariance
 
 
 def _lever(imu_offset: Array) -> Array:
@@ -93,10 +103,3 @@ def _lever(imu_offset: Array) -> Array:
     lever = np.eye(6)
     lever[:3, 3:] = [[0, -z, y], [z, 0, -x], [-y, x, 0]]
     return lever
-
-
-def _spread(lever: Array, linear_covariance: Array, angular_variance: Array) -> Array:
-    covariance = np.zeros((6, 6))
-    covariance[:3, :3] = linear_covariance
-    covariance.flat[21::7] = angular_variance
-    return lever @ covariance @ lever.T

@@ -9,6 +9,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 from tf2_msgs.msg import TFMessage
 
+from rio_ros.core.arrays import Array
 from rio_ros.core.errors import RioError
 from rio_ros.data.readers.bags.poses import pose_row
 from rio_ros.data.transform_tree import TransformTree
@@ -63,6 +64,14 @@ class Frames:
                 "Publish one with robot_state_publisher, or set mounting, or leave base_frame empty."
             )
         return self._mounting
+
+    def place_of(self, frame: str) -> Array | None:
+        """Where a frame lies in the published one, if /tf_static or the IMU's mounting says."""
+        if pose := self._tree.fixed_pose(frame, within=self.child):
+            return pose[0]
+        if self._mounting and (pose := self._tree.fixed_pose(frame, within=self._imu_frame)):
+            return (self._mounting @ Transform(*pose)).translation
+        return None
 
     def broadcast(self, motion: Motion) -> None:
         if self._settings.publish_tf and not self.conflict():

@@ -1,5 +1,6 @@
 """Play a recording into the node, record what comes out and score it."""
 
+import re
 import subprocess
 import sys
 import time
@@ -9,10 +10,13 @@ from pathlib import Path
 from rosbags.rosbag2 import Writer
 
 from rio_ros.core.errors import RioError
-from rio_ros.data.atomic import staged
 from rio_ros.data.readers import read_recording
+from rio_ros.data.results import Results
 from rio_ros.ros.player import Player
 from rio_ros.ros.recorder import Recorder
+
+RECORD = "replay.json"
+ELSEWHERE = "Remove it, or set out to another folder."
 
 
 def replay(running: Callable[[], bool]) -> int:
@@ -20,11 +24,13 @@ def replay(running: Callable[[], bool]) -> int:
     settings, say = player.settings, player.get_logger().info
     out = Path(settings.out or time.strftime("rio-replay-%Y%m%d-%H%M%S")).expanduser().absolute()
     track = out / "odometry"
-    if track.exists():
-        raise RioError(f"{track} holds an earlier replay. Remove it, or set out to another folder.")
+    try:
+        results = Results(out / RECORD, [track], [player.path])
+    except RioError as error:  # a replay has no such option
+        raise RioError(re.sub("Write somewhere else, or give --overwrite.*", ELSEWHERE, str(error))) from None
     if not running():
         return 0
-    with staged(track) as draft, Writer(draft, version=8) as writer:
+    with results.writing({"input": player.path}) as drafts, Writer(drafts / track.name, version=8) as writer:
         recorder = Recorder(player, writer)
         player.play(recorder)
         if not recorder.count:

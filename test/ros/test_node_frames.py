@@ -114,13 +114,16 @@ def test_the_covariances_match_those_of_perturbed_states():
     base, random = Base(), np.random.default_rng(0)
     base.mount(Transform(OFFSET, TURN))
     state = spinning_state(1.0)
-    state["position_covariance"], state["orientation_variance"] = np.diag([1e-4, 2e-4, 3e-4]), [1e-4, 4e-4, 9e-4]
+    root = random.normal(0, 0.007, (6, 6))
+    joint = root @ root.T
+    state["position_covariance"], state["orientation_covariance"] = joint[:3, :3], joint[3:, 3:]
+    state["position_orientation_covariance"] = joint[:3, 3:]
     state["velocity_covariance"], state["angular_velocity_variance"] = np.diag([9e-4, 1e-4, 2e-4]), 4e-4
     stated, poses, twists = base.motion(state), [], []
     for _ in range(2000):
         moved, sped = state.copy(), state.copy()
-        turn = random.normal(0, np.sqrt(state["orientation_variance"]))
-        moved["position"] += random.normal(0, np.sqrt(np.diag(state["position_covariance"])))
+        shift, turn = np.split(root @ random.normal(size=6), 2)
+        moved["position"] += shift
         moved["orientation"] = (Rotation.from_rotvec(turn) * Rotation.from_quat(state["orientation"])).as_quat()
         sped["velocity"] += random.normal(0, np.sqrt(np.diag(state["velocity_covariance"])))
         sped["angular_velocity"] += random.normal(0, 0.02, 3)

@@ -9,6 +9,7 @@ from odometry_columns import offline, positions, stamps
 from scipy.spatial.transform import Rotation
 
 from rio_ros.core.simulation import simulate_walk
+from rio_ros.data.npz_writer import write_npz
 from rio_ros.data.readers import read_track
 
 SAMPLES, POSITION, ORIENTATION = simulate_walk(40)
@@ -62,10 +63,16 @@ def test_a_replay_at_twenty_times_speed_records_and_scores_the_offline_track(
     assert "ATE" in player.output
     assert simulated.status("timing").message.count("/clock") == 0
 
+    again = play(recording, rate=20, start=5.0)
+    simulated.wait(lambda: again.popen.poll() is not None)
+    assert again.popen.returncode == 0, again.output
+    assert len(read_track(tmp_path / "odometry").time) == pytest.approx(len(track.time) - 100, abs=2)
+
     recorded = {path: path.read_bytes() for path in (tmp_path / "odometry").iterdir()}
-    again = play(recording)
-    assert again.popen.wait(120) == 1
-    assert "earlier replay" in again.output
+    write_npz(tmp_path / "other.npz", SAMPLES[:1000], None)
+    other = play(tmp_path / "other.npz")
+    assert other.popen.wait(120) == 1
+    assert "another input" in other.output and "--overwrite" not in other.output
     assert recorded == {path: path.read_bytes() for path in (tmp_path / "odometry").iterdir()}
 
 

@@ -1,6 +1,6 @@
 """Odom states and fixes in, states in the map frame out."""
 
-import cmath
+import bisect
 import heapq
 import itertools
 import math
@@ -9,16 +9,21 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rio_ros.core.arrays import Array
+from rio_ros.core.arrays import STEP_RATE, STEP_S, Array
 from rio_ros.core.errors import RioError
-from rio_ros.core.fixes.placement import Fix, Placement
-from rio_ros.core.fixes.trail import KEPT_S, PLACE, TIME, Trail
+from rio_ros.core.estimation import map_filter
+from rio_ros.core.estimation.measurements.fix import FIX_ERROR
+from rio_ros.core.estimation.state import POSITION, VELOCITY
+from rio_ros.core.fixes.alignment import Match, agree, align, set_yaw, smooth, yaw_of
 from rio_ros.core.report import Report
-from rio_ros.core.rotations import turned, yawed
-from rio_ros.core.states import STATE
+from rio_ros.core.states import joined
+from rio_ros.core.vectors import quaternion, rotate, unit, vector, yawed
 
+KEPT_S = 60
+GATE = 25.0  # squared sigmas
 LEAST_VARIANCE = 0.02**2  # m² and rad²; RViz gives a height variance of zero
 DEFAULT_YAW_VARIANCE = math.radians(15) ** 2  # as RViz's
+LEAST_LEVEL = 0.25  # of the body's x axis; any steeper and it has no clear yaw
 LARGEST = 1e12  # s, m or m²
 MOST_WAITING = 1_000_000
 FIXES_TO_RELOCATE = 3
@@ -31,7 +36,21 @@ class MapToOdom(NamedTuple):
     yaw: float  # rad
 
 
+class Fix(NamedTuple):
+    time: float
+    position: Array  # (3,) m
+    covariance: Array  # (3, 3) m²
+    yaw: float | None = None
+    yaw_variance: float = DEFAULT_YAW_VARIANCE
+    obeyed: bool = False
+    arm: tuple[float, float, float] = (0.0, 0.0, 0.0)  # m, body frame: to the point that was measured
+    lasting: float = 0.0  # the share of the covariance that the next fixes have in common with it
+    patience_s: float = 0.0  # so long after a fix that was believed, ones like this cannot overrule the estimate
+
+
 class Localizer:
+    """Keeps the filter as it was at the latest fix, and the odom states since, to run them again after a late fix."""
+
     def __init__(self, report: Report) -> None:
         self._report, self._track = report, None
         self._waiting: list[tuple[float, int, Fix]] = []
@@ -45,24 +64,15 @@ class Localizer:
         covariance: ArrayLike,
         yaw: float | None = None,
         yaw_variance: float | None = None,
+        *,
+        obeyed: bool = False,
     ) -> None:
         """The IMU's place in the map (3,) at `time`, with its covariance (3, 3). It acts on states from then on.
 
-        `yaw` is the heading of the IMU's x axis, as in any ROS pose.
+        `yaw` is the heading of the IMU's x axis, as in any ROS pose. An `obeyed` fix replaces the estimate.
         """
-        place, spread = np.array(position, float), np.array(covariance, float)
-        if place.shape != (3,) or spread.shape != (3, 3):
-            raise RioError("A fix needs a position of x, y and z and a 3 by 3 covariance.")
         yaw_variance = DEFAULT_YAW_VARIANCE if yaw_variance is None else yaw_variance
-        spread = (spread + spread.T) / 2 + LEAST_VARIANCE * np.eye(3)
-        finite = np.all(np.abs([time, *place, *spread.flat, yaw or 0, yaw_variance]) <= LARGEST)
-        if not finite or yaw_variance < 0 or np.linalg.eigvalsh(spread)[0] <= 0:
-            self._ignore("fix_invalid", "it holds a value that is not finite or a negative variance. Check its source.")
-        elif len(self._waiting) >= MOST_WAITING:
-            self._ignore("fix_early", f"{MOST_WAITING:,} fixes are ahead of the IMU. Stamp them on the IMU's clock.")
-        else:
-            fix = Fix(time, place, spread, yaw, yaw_variance + LEAST_VARIANCE)
-            heapq.heappush(self._waiting, (time, next(self._arrivals), fix))
+        self._add(Fix(time, np.array(position, float), np.array(covariance, float), yaw, yaw_variance, obeyed))
 
     @property
     def waiting(self) -> int:
@@ -72,71 +82,159 @@ class Localizer:
     def push(self, states: Array) -> Array:
         """Copies of the states in the map frame, from each track's first fix on."""
         tracks = np.split(states, np.flatnonzero(states["track"][1:] != states["track"][:-1]) + 1)
-        parts = [part for track in tracks if len(track) for part in self._follow(track)]
-        return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, STATE), *parts])
+        return joined([part for track in tracks if len(track) for part in self._follow(track)])
+
+    def _add(self, fix: Fix) -> None:
+        if fix.position.shape != (3,) or fix.covariance.shape != (3, 3):
+            raise RioError("A fix needs a position of x, y and z and a 3 by 3 covariance.")
+        spread = (fix.covariance + fix.covariance.T) / 2 + LEAST_VARIANCE * np.eye(3)
+        finite = np.all(np.abs([fix.time, *fix.position, *spread.flat, fix.yaw or 0, fix.yaw_variance]) <= LARGEST)
+        if not finite or fix.yaw_variance < 0 or np.linalg.eigvalsh(spread)[0] <= 0:
+            self._ignore("fix_invalid", "it holds a value that is not finite or a negative variance. Check its source.")
+        elif len(self._waiting) >= MOST_WAITING:
+            self._ignore("fix_early", f"{MOST_WAITING:,} fixes are ahead of the IMU. Stamp them on the IMU's clock.")
+        else:
+            heapq.heappush(self._waiting, (fix.time, next(self._arrivals), fix._replace(covariance=spread)))
 
     def _start_over(self) -> None:
-        self._trail = Trail()
-        self._placement: Placement | None = None
-        self._rival: Placement | None = None  # follows the fixes that were rejected in a row
+        self._odom, self._times = bytearray(), list[float]()  # the states; bytes are far quicker to join and cut
+        self._oldest = self._newest = bytearray()  # the filter at the first of them, and at `_newest_row`
+        self._newest_row, self._believed_at = 0, -math.inf
+        self._first: Match
+        self._rejected: list[Match] = []
         self.map_to_odom: MapToOdom | None = None
 
     def _follow(self, states: Array) -> list[Array]:
         if states["track"][0] != self._track:
-            self._track = states["track"][0]
+            self._track, self._layout = states["track"][0], states.dtype
             self._start_over()
-        marks, time, done, parts = self._trail.push(states), states["time"], 0, []
+        time, done, parts = states["time"], 0, []
         while done < len(states):
+            due = bool(self._waiting and self._waiting[0][0] <= time[done])
+            ahead = time[done:].searchsorted(self._waiting[0][0]) if self._waiting else len(states)
+            part = states[done : done + max(1, int(ahead) * (not due))]
+            self._odom += part.tobytes()
+            self._times += part["time"].tolist()
             while self._waiting and self._waiting[0][0] <= time[done]:
                 self._apply(heapq.heappop(self._waiting)[2])
-            until = int(time.searchsorted(self._waiting[0][0])) if self._waiting else len(states)
-            if self._placement:
-                parts.append(self._in_map(states[done:until], marks[done:until], self._placement))
-            done = until
+            if self._oldest:
+                parts.append(self._run(self._newest, self._newest_row, len(self._times) - 1)[-len(part) :])
+                self._newest_row, yaw = len(self._times) - 1, yaw_of(_filters(self._newest)[0])
+                self.map_to_odom = MapToOdom(parts[-1]["position"][-1] - yawed(vector(part["position"][-1]), yaw), yaw)
+            self._drop_until(len(self._times) - 1 - KEPT_S * STEP_RATE)
+            done += len(part)
         return parts
 
+    def _states(self, first: int, last: int) -> Array:
+        size = self._layout.itemsize
+        return np.frombuffer(self._odom[first * size : (last + 1) * size], self._layout)
+
+    def _run(self, estimate: bytearray, first: int, last: int) -> Array:
+        in_map = self._states(first, last)
+        map_filter.run(_filters(estimate), map_filter.COASTING, self._states(first, last), in_map, map_filter.T)
+        return in_map
+
+    def _drop_until(self, row: int) -> None:
+        if row > 0:
+            if self._oldest:
+                self._run(self._oldest, 0, row)
+            del self._odom[: row * self._layout.itemsize], self._times[:row]
+            self._newest_row -= row
+
     def _apply(self, fix: Fix) -> None:
-        mark, latest = self._trail.at(fix.time), self._rival or self._placement
-        if mark is None or (latest and fix.time < latest.mark[TIME].real - 1):
+        """One that is a moment out of order counts as if it were not."""
+        if fix.time < self._times[0] - 1 and not fix.obeyed:
             reason = f"it is older than the track, the latest fix or {KEPT_S} s. Stamp fixes on the IMU's clock."
-            self._ignore("fix_late", reason)
-        elif not self._placement:
-            self._placement = Placement.first(fix, mark)
-        elif placement := self._placement.corrected(fix, _not_before(mark, self._placement)):
-            self._placement, self._rival = placement, None
+            return self._ignore("fix_late", reason)
+        row = min(bisect.bisect_left(self._times, fix.time), len(self._times) - 1)
+        state, age_s = self._states(row, row)[0], min(self._times[row] - fix.time, 1.0) * (not fix.obeyed)
+        body = quaternion(state["orientation"].tolist())
+        arm, forward = rotate(body, fix.arm), complex(*rotate(body, unit(0))[:2])
+        in_odom = state["position"] + arm - age_s * state["velocity"]
+        match = Match(fix.time, fix.position, in_odom, fix.covariance.diagonal(), state["velocity_covariance"].trace())
+        if self._is_frozen(fix, match):
+            return None
+        yaw, yaw_variance = 0.0, math.inf
+        if fix.yaw is not None and abs(forward) > LEAST_LEVEL and fix.yaw_variance <= 1:
+            yaw, yaw_variance = fix.yaw - np.angle(forward), fix.yaw_variance + LEAST_VARIANCE
+        variances, axes = np.linalg.eigh(fix.covariance)
+        measured = np.array([(fix.position, axes.T, variances, fix.lasting, arm, age_s)], map_filter.FIX)
+
+        estimate = self._oldest.copy()
+        if estimate and not fix.obeyed:
+            if row >= self._newest_row:
+                estimate = self._newest.copy()
+            self._run(estimate, self._newest_row if row >= self._newest_row else 0, row)
+            if not self._corrected(estimate, measured, match, yaw, yaw_variance):
+                if not self._overrules(fix, match):
+                    return None
+                estimate = self._started(fix, measured, self._rejected, state, yaw, yaw_variance)
         else:
-            rival = self._rival or self._placement.without_yaw()
-            self._rival = rival.corrected(fix, _not_before(mark, rival)) or Placement.first(fix, mark)
-            if self._rival.fixes < FIXES_TO_RELOCATE:
-                where = f"({fix.position[0]:.1f}, {fix.position[1]:.1f}, {fix.position[2]:.1f})"
-                advice = f"If {FIXES_TO_RELOCATE} fixes in a row agree with each other, they are believed."
-                self._ignore("fix_rejected", f"{where} at {fix.time:.2f} s is too far from the estimate. {advice}")
-            else:
-                self._placement, self._rival = self._rival, None
-                self._report.say("relocated", "Several fixes agreed against the estimate, so it has moved to them.")
+            estimate = self._started(fix, measured, [match], state, yaw, yaw_variance)
+        self._oldest = bytearray()
+        self._drop_until(row)
+        self._oldest, self._newest, self._newest_row = estimate, estimate.copy(), 0
+        self._believed_at, self._rejected = fix.time, []
+        return None
+
+    def _is_frozen(self, fix: Fix, match: Match) -> bool:
+        return False  # a place may well be given twice
+
+    def _corrected(self, estimate: bytearray, measured: Array, match: Match, yaw: float, yaw_variance: float) -> bool:
+        f = _filters(estimate)[0]
+        if f.oriented:
+            turn = math.remainder(yaw - yaw_of(f), math.tau)
+            return map_filter.correct(_filters(estimate), measured, turn, yaw_variance) < GATE
+        if not (agree(self._first, match) and map_filter.correct(_filters(estimate), measured, 0.0, math.inf) < GATE):
+            return False
+        self._orient(estimate, measured, match, yaw, yaw_variance)
+        return True
+
+    def _orient(self, estimate: bytearray, measured: Array, match: Match, yaw: float, yaw_variance: float) -> None:
+        f, arm = _filters(estimate)[0], vector(measured["arm"][0])
+        before = yawed(arm, yaw_of(f))
+        if yaw_variance < math.inf:
+            set_yaw(f, yaw, yaw_variance)
+        else:
+            align(f, self._first, match)
+        f.nominal[POSITION : POSITION + 3] += np.subtract(before, yawed(arm, yaw_of(f)))  # the measured point stays
+
+    def _overrules(self, fix: Fix, match: Match) -> bool:
+        """For a fix that the estimate rejects."""
+        run = self._rejected = [*self._rejected[-FIXES_TO_RELOCATE + 1 :], match]
+        patient = fix.time - self._believed_at < fix.patience_s
+        if len(run) == FIXES_TO_RELOCATE and not patient and (all(map(agree, run, run[1:])) or smooth(*run)):
+            self._report.say("relocated", "Several fixes agreed against the estimate, so it has moved to them.")
+            return True
+        where = ", ".join(f"{value:.1f}" for value in fix.position)
+        advice = f"If {FIXES_TO_RELOCATE} fixes in a row agree with each other, they are believed."
+        self._ignore("fix_rejected", f"({where}) at {fix.time:.2f} s is too far from the estimate. {advice}")
+        return False
+
+    def _started(
+        self, fix: Fix, measured: Array, run: list[Match], state: np.void, yaw: float, yaw_variance: float
+    ) -> bytearray:
+        """A new filter at the last fix of `run`."""
+        estimate, self._first = bytearray(map_filter.MAP_FILTER.itemsize), run[0]
+        f, errors = _filters(estimate)[0], measured[0]
+        set_yaw(f, self.map_to_odom.yaw if self.map_to_odom else 0.0, math.inf)
+        place, lasting = slice(POSITION, POSITION + 3), slice(FIX_ERROR, FIX_ERROR + 3)
+        f.nominal[place] = fix.position - yawed(vector(errors.arm), yaw_of(f))
+        f.covariance[place, place], f.covariance[lasting, lasting] = fix.covariance, np.eye(3)
+        shared = -errors.axes.T * np.sqrt(fix.lasting * errors.variances) @ errors.axes
+        f.covariance[place, lasting] = f.covariance[lasting, place] = shared
+        f.covariance[VELOCITY : VELOCITY + 3, VELOCITY : VELOCITY + 3] = np.diag(
+            state["velocity_covariance"].diagonal()
+        )
+        in_map, in_odom, _ = run[-1].since(run[0])
+        f.missed_speed = abs(abs(in_map) - abs(in_odom)) / max(fix.time - run[0].time, 1.0)
+        self._orient(estimate, measured, run[-1], yaw, yaw_variance)
+        f.nominal[place] += np.multiply(yawed(vector(state["velocity"]), yaw_of(f)), min(errors.age_s, STEP_S))
+        return estimate
 
     def _ignore(self, kind: str, reason: str) -> None:
         self._report.say(kind, f"A position fix was rejected: {reason}", warning=True)
 
-    def _in_map(self, odom: Array, marks: Array, placement: Placement) -> Array:
-        mean, covariance, height, height_variance = placement.predict(marks)
-        factor = placement.shown_factor
-        scale, yaw = cmath.polar(factor)
-        guess = ((factor - placement.factor) * (marks[:, PLACE] - placement.mark[PLACE]))[:, None].view(float)
-        states = odom.copy()
-        position, spread = states["position"], states["position_covariance"]
-        position[:, :2], position[:, 2] = mean[:, :2] + guess, height
-        spread[:, :2, :2] = covariance[:, :2, :2] + guess[:, None] * guess[:, :, None]
-        spread[:, 2, 2] = height_variance
-        states["orientation"] = turned(odom["orientation"], np.array(cmath.rect(1, yaw / 2)))
-        states["velocity"] = yawed(odom["velocity"], yaw) * [scale, scale, 1]
-        sideways = np.array([-factor.imag, factor.real]) / scale**2
-        yaw_variance = covariance[:, 2:, 2:] @ sideways @ sideways if placement.oriented else math.inf
-        states["orientation_variance"][:, 2] = np.minimum(yaw_variance, math.pi**2 / 3)
-        self.map_to_odom = MapToOdom(position[-1] - yawed(odom["position"][-1], yaw), yaw)
-        return states
 
-
-def _not_before(mark: Array, placement: Placement) -> Array:
-    """A fix that is a moment out of order counts as if it were not."""
-    return mark if mark[TIME].real >= placement.mark[TIME].real else placement.mark
+def _filters(estimate: bytearray) -> Array:
+    return np.frombuffer(estimate, map_filter.MAP_FILTER)
