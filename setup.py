@@ -52,6 +52,7 @@ setup(
         "numba>=0.68",
         "numpy>=1.26",
         "pillow>=10.1",
+        "pymap3d>=3.2",
         "pyulog>=1.3",
         "rosbags>=0.11",
         "safetensors>=0.8",

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rio_ros.core.declarations import Declared, setting
-from rio_ros.core.errors import RioError
 
 if TYPE_CHECKING:
-    from rio_ros.core.fixes import Localizer
     from rio_ros.core.odometer import Odometer
+    from rio_ros.data.map_track import MapTrack
+    from rio_ros.data.readers import Stream
     from rio_ros.learning.teaching import Teacher
 
 
@@ -55,26 +55,9 @@ class Aids(Declared):
         recording = read_recording(path, reference=self.teacher or "auto", **reading)
         return teach(odometer, recording, self.teach_until or math.inf)
 
-    def localizer_for(self, odometer: "Odometer", path: Path, reading: dict[str, Any]) -> "Localizer | None":
-        if not self.fixes:
+    def map_track(self, stream: "Stream", odometer: "Odometer") -> "MapTrack | None":
+        if not (self.fixes or self.gnss):
             return None
-        import numpy as np
+        from rio_ros.data.map_track import MapTrack
 
-        from rio_ros.core.fixes import Localizer
-        from rio_ros.core.rotations import heading_of
-        from rio_ros.data.readers import poses, read_recording
-
-        # A reference needs two poses, and one fix is of use already.
-        if Path(self.fixes).is_file():
-            fixes = poses.read(Path(self.fixes), [])
-        elif found := read_recording(path, reference=self.fixes, **reading).reference:
-            fixes = found
-        else:
-            raise RioError("It holds no poses to use as fixes. Give --fixes a TUM file.")
-        localizer = Localizer(odometer.report)
-        # An unset quaternion is zero, or the identity throughout.
-        oriented = fixes.orientation is not None and fixes.orientation[:, :3].any()
-        for row, (time, position) in enumerate(zip(fixes.time, fixes.position, strict=True)):
-            yaw = heading_of(fixes.orientation[row]) if oriented and fixes.orientation is not None else None
-            localizer.fix(time, position, self.fix_sigma**2 * np.eye(3), yaw)
-        return localizer
+        return MapTrack(stream, odometer.report, self.fixes, self.fix_sigma, self.gnss, self.map_origin)

@@ -16,8 +16,6 @@ from rio_ros.data.readers.opening import InputError
 from rio_ros.data.tracks import write_track
 from rio_ros.evaluation.track_picture import TrackPicture
 
-MAP_SUFFIX = ".map"
-
 
 @dataclass(frozen=True)
 class Outcome:
@@ -52,7 +50,6 @@ class Job:
         odometer = Odometer(load_model(self.model), self.settings)
         stream = stream_recording(path, **self.reading)
         name, picture = stream.name, TrackPicture()
-        in_map: list[Array] = []
 
         def states() -> Iterator[Array]:
             hidden = None if progress else True  # None: shown on a terminal only
@@ -64,26 +61,23 @@ class Job:
             yield observed(odometer.finish())
 
         def observed(states: Array) -> Array:
-            if localizer:
-                in_map.append(localizer.push(states))
+            if map_track:
+                map_track.push(states)
             if self.plot:
                 picture.add(states)
             return states
 
         try:
             teacher = self.aids.teacher_for(odometer, path, self.reading)
-            localizer = self.aids.localizer_for(odometer, path, self.reading)
+            map_track = self.aids.map_track(stream, odometer)
             summary = write_track(drafts, name, states())
         except RioError as error:
             line = f"rio: {error}" if isinstance(error, InputError) else f"rio: {path}: {error}"
             return Outcome(line, stream.notes + odometer.report.remarks(), refused=True)
 
         remarks = stream.notes + odometer.report.remarks() + (teacher.remarks() if teacher else [])
-        if any(map(len, in_map)):
-            write_track(drafts, name + MAP_SUFFIX, in_map)
-            remarks.append(f"The track on the map is {self.out / name}{MAP_SUFFIX}.tum and .csv.")
-        elif localizer:
-            remarks.append("Warning: No fix could be used, so there is no map track. Stamp fixes on the IMU's clock.")
+        if map_track:
+            remarks += map_track.write(drafts, name, self.out)
         if summary.tracks > 1:
             remarks.append(f"The CSV holds all {summary.tracks} tracks, and the TUM file the longest.")
         if model_draft:

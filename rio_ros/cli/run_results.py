@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from rio_ros.cli.run_job import MAP_SUFFIX, Job
+from rio_ros.cli.run_job import Job
 from rio_ros.core.errors import RioError
 from rio_ros.data.atomic import check_writable
 from rio_ros.data.readers import input_names
@@ -27,7 +27,7 @@ def plan_results(job: Job, inputs: Sequence[Path], drafts: Path, overwrite: bool
         raise RioError(f"{job.aids.files[0]} can belong to one input only. Run them one by one.")
 
     suffixes = [".csv", ".tum", *[".png"] * job.plot]
-    suffixes += [f"{MAP_SUFFIX}.csv", f"{MAP_SUFFIX}.tum"] if job.aids.fixes else []
+    suffixes += [".map.csv", ".map.tum", ".gpx"] if job.aids.fixes or job.aids.gnss else []
     models = [job.save_adapted] if job.save_adapted else []
     for model in models:
         from rio_ros.data.model_files import check_destination

@@ -35,16 +35,16 @@ class RioNode(LifecycleNodeMixin, Node):
         settings = declare(self, NodeSettings)
         live_settings = declare(self, LiveSettings, SWITCHABLE)
         self._odometer = Odometer(starting_model(settings), live_settings)
-        self._outputs = Outputs(self, settings)
+        self._outputs = Outputs(self, settings, self._odometer)
         self._saver = Saver(self, self._odometer, settings)
         self._teacher = None
         if settings.teacher:
             from rio_ros.ros.teacher_input import TeacherInput  # brings in the training code
 
             self._teacher = TeacherInput(self, self._odometer, settings.teacher)
-        warm_up(self._odometer.model, live_settings.adaptation)  # before the IMU's messages begin to queue
+        warm_up(self._odometer.model, live_settings.adaptation, bool(settings.teacher))  # before messages queue
         self._imu = ImuInput(self)
-        self._map = MapOutput(self, settings)
+        self._map = MapOutput(self, settings, self._outputs.frames)
         self._diagnostics = Diagnostics(self, self._odometer, self._imu, self._outputs)
         self._diagnostics.optional["fixes"] = self._map.finding
         if self._teacher:
@@ -92,7 +92,7 @@ class RioNode(LifecycleNodeMixin, Node):
         gc.freeze()  # a full collection of torch's objects would stall a step
         served = 0.0
         while running():
-            samples = self._imu.collect(self._odometer.samples_wanted, patience_s=SERVE_EVERY_S)
+            samples = self._imu.collect(self._outputs.samples_wanted, patience_s=SERVE_EVERY_S)
             if samples is not None and self._active:
                 self._step(samples)
             if time.monotonic() - served >= SERVE_EVERY_S:
@@ -105,10 +105,10 @@ class RioNode(LifecycleNodeMixin, Node):
         if self._teacher:
             self._teacher.collect()
         try:
+            self._outputs.give_mounting(self._imu.frame)
             states = self._odometer.push(samples)
-            if len(states):
-                motions = self._outputs.publish(states, self._imu.frame)
-                self._map.publish(states, motions, self._outputs.frames.child)
+            if motions := self._outputs.publish(samples, states, self._imu.frame):
+                self._map.publish(states, motions)
                 self._diagnostics.stepped(states[-1])
         except RioError as error:
             self._diagnostics.refused(str(error))
@@ -121,6 +121,7 @@ class RioNode(LifecycleNodeMixin, Node):
 
     def _start_anew(self) -> None:
         self._odometer.reset()
+        self._outputs.reset()
         self._diagnostics.expect_new_track()
 
     def _reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:

@@ -21,7 +21,7 @@ TYPES = (
 
 
 def is_ours(topic: Topic) -> bool:
-    return f"/{topic.name}".endswith(("/rio/odom", "/rio/odom_map"))
+    return f"/{topic.name}".endswith(("/rio/odom", "/rio/odom_map", "/rio/gnss", "/rio/map_origin"))
 
 
 def read(bag: Bag, name: str) -> Reference | None:
