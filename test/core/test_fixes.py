@@ -155,3 +155,18 @@ def test_exact_fixes_at_every_step_keep_the_covariance_positive():
     states = localizer.push(ODOM[:400])
     assert np.linalg.eigvalsh(states["position_covariance"]).min() > 0
     assert np.linalg.norm(states["position"] - TRUTH[:400], axis=1).max() < 0.05
+
+
+def test_an_obeyed_fix_replaces_the_estimate_however_far_away():
+    localizer, report = localized([100, 300, 500])
+    localizer.push(ODOM[:600])
+    localizer.fix(ODOM["time"][599], [30, 0, 0], SHARP, 1.0, obeyed=True)
+    (state,) = placed = localizer.push(ODOM[600:601])
+    assert state["position"] == pytest.approx([30, 0, 0], abs=0.1) and not report.notices
+    assert yaw_of(placed)[0] == pytest.approx(1.0, abs=0.05)
+
+
+def test_the_position_and_the_yaw_are_correlated_across_the_way():
+    state = localized([0], first_yaw=YAW)[0].push(ODOM[:400])[-1]
+    across = planar(state["position_orientation_covariance"][:, 2]) / planar(TRUTH[399] - TRUTH[0])
+    assert np.angle(across) == pytest.approx(np.pi / 2, abs=0.05)

@@ -5,6 +5,15 @@ from importlib.util import find_spec
 
 import pytest
 
+from rio_ros.core.settings import DEFAULT_MODEL
+from rio_ros.data.model_files import load_model
+
+
+@pytest.fixture(scope="session")
+def model():
+    """The node's default."""
+    return load_model(DEFAULT_MODEL)
+
 
 @pytest.fixture(scope="session")
 def rclpy():

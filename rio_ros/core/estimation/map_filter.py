@@ -31,19 +31,29 @@ FIX = layout(fix.FIELDS)
 COASTING = np.zeros(1, STEP)  # the step of a level body that neither turns nor accelerates
 COASTING["increments"][0, [VELOCITY_CHANGE + 2, MEAN_VELOCITY_CHANGE + 2]] = GRAVITY * STEP_S, GRAVITY * STEP_S / 2
 
-T = np.array([1.5, 1.0, 0.15, 200.0, 3e-4, 0.0, 0.0, 30.0])
+# For how long a velocity's error lasts in s, and how fast the direction of travel strays in rad²/s.
+WALKING, DRIVING = (1.0, 1e-3), (10.0, 1e-4)
+SCALE_SIGMA, SCALE_MEMORY_S = 0.15, 200.0
+SCALE_NOISE = 0.03  # per s, of the velocity's variance relative to the speed
+FIX_MEMORY_S = 30.0
 UNFAMILIAR_FACTOR = 5.0  # on the velocity's variance, as such errors last longer
 MISSED_MEMORY_S = 60.0
 LARGEST_SCALE = math.log(4)
 
 
+def run(filters: Array, odom: Array) -> Array:
+    """The `odom` states in the map frame. The filter is at the first of them, and moves on to the last."""
+    in_map = np.frombuffer(bytearray(odom.tobytes()), odom.dtype)  # far quicker than a structured copy
+    _run(filters, COASTING, odom, odom["platform"] == "vehicle", in_map)
+    return in_map
+
+
 @compiled
-def run(filters: Array, coasting: Array, odom: Array, in_map: Array, T: Array) -> None:
-    """From the first of the `odom` states, where the filter is, to the last. `in_map` starts as a copy of them."""
+def _run(filters: Array, coasting: Array, odom: Array, driving: Array, in_map: Array) -> None:
     f = filters[0]
     for row in range(len(odom)):
         if row:
-            _follow(f, odom[row - 1], odom[row], T)
+            _follow(f, odom[row - 1], odom[row], DRIVING if driving[row] else WALKING)
             propagate(f, coasting[0])
         _publish(f, in_map[row])
 
@@ -65,18 +75,18 @@ def correct(filters: Array, fixes: Array, yaw_innovation: float, yaw_variance: f
 
 
 @kernel
-def _follow(f: Record, before: Record, now: Record, T: Array) -> None:
+def _follow(f: Record, before: Record, now: Record, noise: tuple[float, float]) -> None:
     """Sets the velocity of the step between two odom states, and adds that step's noise."""
-    turn, scale = quaternion(f.attitude), math.exp(f.nominal[NETWORK_SCALE])
+    (memory_s, yaw_noise), turn, scale = noise, quaternion(f.attitude), math.exp(f.nominal[NETWORK_SCALE])
     x, y, z = scaled(subtract(vector(now.position, 0), vector(before.position, 0)), 1 / STEP_S)
     store(f.nominal, VELOCITY, subtract(vector(f.nominal, VELOCITY), rotate(turn, vector(f.odom_velocity, 0))))
     f.missed_speed *= 1 - STEP_S / MISSED_MEMORY_S
-    factor, spread = T[1] * (UNFAMILIAR_FACTOR if now.unfamiliar else 1.0), now.velocity_covariance
+    factor, spread = UNFAMILIAR_FACTOR if now.unfamiliar else 1.0, now.velocity_covariance
     level = (spread[0, 0] + spread[1, 1]) / 2
     for axis in range(3):
         variance = factor * level + f.missed_speed**2 if axis < 2 else spread[2, 2]
-        fade(f, VELOCITY + axis, 1 - STEP_S / T[0], math.sqrt(variance))
-        fade(f, fix.FIX_ERROR + axis, 1 - STEP_S / T[7], 1.0)
+        fade(f, VELOCITY + axis, 1 - STEP_S / memory_s, math.sqrt(variance))
+        fade(f, fix.FIX_ERROR + axis, 1 - STEP_S / FIX_MEMORY_S, 1.0)
     store(f.odom_velocity, 0, (scale * x, scale * y, z))
     velocity = rotate(turn, vector(f.odom_velocity, 0))
     store(f.nominal, VELOCITY, add(vector(f.nominal, VELOCITY), velocity))
@@ -88,11 +98,10 @@ def _follow(f: Record, before: Record, now: Record, T: Array) -> None:
     if not f.oriented:
         store(f.guessed_way, 0, add(vector(f.guessed_way, 0), scaled(velocity, STEP_S)))
     elif not now.at_rest:
-        speed = math.hypot(x, y)
         drift = max(now.orientation_variance[2] - before.orientation_variance[2], 0.0)
-        f.covariance[YAW, YAW] += drift + T[4] * STEP_S + T[5] * STEP_S * level / (speed * speed + 1.0)
-        fade(f, NETWORK_SCALE, 1 - STEP_S / T[3], T[2])
-        f.covariance[NETWORK_SCALE, NETWORK_SCALE] += T[6] * STEP_S * level / (speed * speed + 1.0)
+        f.covariance[YAW, YAW] += drift + yaw_noise * STEP_S
+        fade(f, NETWORK_SCALE, 1 - STEP_S / SCALE_MEMORY_S, SCALE_SIGMA)
+        f.covariance[NETWORK_SCALE, NETWORK_SCALE] += SCALE_NOISE * STEP_S * level / (x * x + y * y + 1.0)
         for axis in range(2):
             add_state(f, POSITION + axis, NETWORK_SCALE, velocity[axis] * STEP_S)
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rio_ros.core.arrays import Array
+from rio_ros.core.estimation.map_filter import SCALE_SIGMA
 from rio_ros.core.estimation.state import NETWORK_SCALE, VELOCITY, YAW, Record, forget
 from rio_ros.core.vectors import from_rotation_vector, rotate
 
-SCALE_SIGMA = 0.15
 ROUGH_YAW = 0.35  # rad, one sigma: close enough to linearise about
 SCALE_SLACK = 0.5  # of the odometry's distance
 HEIGHT_SLACK = 10.0  # m; lifts go unseen
@@ -30,7 +30,7 @@ class Match(NamedTuple):
     def since(self, earlier: "Match") -> tuple[complex, complex, float]:
         """The level way in the map and in odom, and the variance of their difference on one axis."""
         variance = float(self.variances[:2].max() + earlier.variances[:2].max())
-        variance += max(self.speed_variance, earlier.speed_variance) * abs(self.time - earlier.time)
+        variance += self.speed_variance * abs(self.time - earlier.time)
         return complex(*(self.in_map - earlier.in_map)[:2]), complex(*(self.in_odom - earlier.in_odom)[:2]), variance
 
 

@@ -130,9 +130,7 @@ class Localizer:
         return np.frombuffer(self._odom[first * size : (last + 1) * size], self._layout)
 
     def _run(self, estimate: bytearray, first: int, last: int) -> Array:
-        in_map = self._states(first, last)
-        map_filter.run(_filters(estimate), map_filter.COASTING, self._states(first, last), in_map, map_filter.T)
-        return in_map
+        return map_filter.run(_filters(estimate), self._states(first, last))
 
     def _drop_until(self, row: int) -> None:
         if row > 0:
