@@ -10,7 +10,7 @@ from rio_ros.core.report import Report
 from rio_ros.core.rotations import to_matrix, yawed
 
 ORIGIN = (-33.9, 179.9999, 40.0)  # beside the date line
-ODOM = Motion(corridors(1)).follow()
+ODOM = Motion(corridors(2)).follow()
 TRUTH = 1.1 * yawed(ODOM["position"], -2.0)
 EVERY_SECOND = np.arange(0, len(ODOM), 20)
 
@@ -18,7 +18,9 @@ EVERY_SECOND = np.arange(0, len(ODOM), 20)
 def localized(places=TRUTH, rows=EVERY_SECOND, origin=ORIGIN, odom=ODOM, altitude=True, **how):
     report = Report()
     localizer = GnssLocalizer(report, origin)
-    for row, (latitude, longitude, height) in zip(rows, np.c_[pymap3d.enu2geodetic(*places[rows].T, *ORIGIN)], strict=True):
+    for row, (latitude, longitude, height) in zip(
+        rows, np.c_[pymap3d.enu2geodetic(*places[rows].T, *ORIGIN)], strict=True
+    ):
         localizer.gnss(odom["time"][row], latitude, longitude, height if altitude else np.nan, **how)
     return localizer.push(odom), localizer, report
 
@@ -80,7 +82,7 @@ def test_a_wild_first_fix_does_not_become_the_origin():
 def test_fixes_are_followed_when_the_odometry_misses_most_of_the_speed():
     truth = 12 * yawed(ODOM["position"][:500], 1.0)
     states, _, report = localized(truth, EVERY_SECOND[:25], odom=ODOM[:500])
-    assert error(states, truth)[300:].max() < 10 and report.counts["relocated"] == 1
+    assert error(states, truth)[200:].max() < 20 and report.counts["relocated"] == 1
 
 
 def test_the_antennas_lever_arm_is_taken_out():

@@ -8,7 +8,7 @@ import pytest
 from rio_ros.core.arrays import GRAVITY
 from rio_ros.core.samples import Samples
 
-(LIVE,) = filter(manual.is_live, manual.commands(manual.RIO))
+LIVE = min(filter(manual.is_live, manual.commands(manual.RIO)), key=len)
 
 
 @pytest.fixture

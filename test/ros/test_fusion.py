@@ -76,3 +76,9 @@ def test_the_filter_is_not_overconfident_on_real_walks(walks, outage_s):
 def test_it_would_be_with_the_covariance_of_a_single_twist(walks):
     errors = np.concatenate([squared_errors(walk, lambda covariance: covariance, 5) for walk in walks])
     assert np.mean(errors < INSIDE_95) < 0.5
+
+
+def test_a_taught_velocity_has_no_weight_beside_the_teachers_own():
+    plain, taught = (filter_covariance(1e-4 * np.eye(6), taught) for taught in (False, True))
+    assert taught.diagonal()[:3].min() > 1e5 * plain[0, 0]
+    assert np.array_equal(taught[3:], plain[3:])

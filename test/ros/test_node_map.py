@@ -95,7 +95,9 @@ def test_no_fix_is_lost_and_every_initial_pose_is_obeyed(start, model, walk):
     counts = [len(offline(model, samples[:end])) for end in (400, 500)]
     rio = start(adaptation="off")
     in_map = rio.listen(Odometry, "rio/odom_map")
-    initial, fixes = (rio.node.create_publisher(PoseWithCovarianceStamped, name, RELIABLE) for name in ("initialpose", "rio/fix"))
+    initial, fixes = (
+        rio.node.create_publisher(PoseWithCovarianceStamped, name, RELIABLE) for name in ("initialpose", "rio/fix")
+    )
     pose = PoseWithCovarianceStamped()
     pose.header.frame_id, pose.pose.covariance = "map", np.diag([0.25, 0.25, 0, 0, 0, 0.07]).ravel()
     rio.connect()

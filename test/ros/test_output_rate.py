@@ -33,7 +33,9 @@ def test_the_pose_is_the_integral_of_the_twist_and_stays_with_the_filter(model, 
     attitude = Rotation.from_quat(states["orientation"])
     turns = (attitude[:-1].inv() * attitude[1:]).as_rotvec()
     np.testing.assert_allclose(turns, states["angular_velocity"][1:] * intervals, atol=1e-9)
-    assert np.abs(states["position"] - resampled(states["time"], filtered["time"], filtered["position"]))[:-20].max() < 0.1
+    assert (
+        np.abs(states["position"] - resampled(states["time"], filtered["time"], filtered["position"]))[:-20].max() < 0.1
+    )
     last = states["time"].searchsorted(filtered["time"][-20])
     nearest = np.abs(filtered["time"] - states["time"][last]).argmin()
     assert (attitude[last].inv() * Rotation.from_quat(filtered["orientation"][nearest])).magnitude() < 0.03
@@ -45,4 +47,6 @@ def test_the_node_publishes_at_the_rate_that_is_set(start, model, walk):
     rio.send(samples, answers=780)
     messages, filtered = rio.odometry[:780], offline(model, samples)
     np.testing.assert_allclose(np.diff(stamps(messages)), 0.01, atol=1e-5)
-    np.testing.assert_allclose(positions(messages), resampled(stamps(messages), filtered["time"], filtered["position"]), atol=0.1)
+    np.testing.assert_allclose(
+        positions(messages), resampled(stamps(messages), filtered["time"], filtered["position"]), atol=0.1
+    )

@@ -9,7 +9,7 @@ import numpy as np
 from rio_ros.core.arrays import Array
 from rio_ros.core.estimation.map_filter import SCALE_SIGMA
 from rio_ros.core.estimation.state import NETWORK_SCALE, VELOCITY, YAW, Record, forget
-from rio_ros.core.vectors import from_rotation_vector, rotate
+from rio_ros.core.vectors import from_rotation_vector, quaternion, rotate, vector
 
 ROUGH_YAW = 0.35  # rad, one sigma: close enough to linearise about
 SCALE_SLACK = 0.5  # of the odometry's distance
@@ -67,8 +67,9 @@ def align(f: Record, first: Match, latest: Match) -> None:
 def set_yaw(f: Record, yaw: float, variance: float) -> None:
     """An infinite `variance` makes it a guess."""
     turn = from_rotation_vector((0.0, 0.0, yaw))
+    velocity = vector(f.odom_velocity)
+    f.nominal[VELOCITY : VELOCITY + 3] += np.subtract(rotate(turn, velocity), rotate(quaternion(f.attitude), velocity))
     f.attitude, f.oriented = turn, variance < math.inf
-    f.nominal[VELOCITY : VELOCITY + 3] = np.array(rotate(turn, tuple(f.odom_velocity)))
     if f.oriented:
         forget(f, YAW, 0.0, math.sqrt(variance))
         forget(f, NETWORK_SCALE, 0.0, SCALE_SIGMA)

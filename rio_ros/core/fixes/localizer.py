@@ -13,7 +13,7 @@ from rio_ros.core.arrays import STEP_RATE, STEP_S, Array
 from rio_ros.core.errors import RioError
 from rio_ros.core.estimation import map_filter
 from rio_ros.core.estimation.measurements.fix import FIX_ERROR
-from rio_ros.core.estimation.state import POSITION, VELOCITY
+from rio_ros.core.estimation.state import POSITION, VELOCITY, forget
 from rio_ros.core.fixes.alignment import Match, agree, align, set_yaw, smooth, yaw_of
 from rio_ros.core.report import Report
 from rio_ros.core.states import joined
@@ -183,7 +183,9 @@ class Localizer:
         if f.oriented:
             turn = math.remainder(yaw - yaw_of(f), math.tau)
             return map_filter.correct(_filters(estimate), measured, turn, yaw_variance) < GATE
-        if not (agree(self._first, match) and map_filter.correct(_filters(estimate), measured, 0.0, math.inf) < GATE):
+        doubt = match.speed_variance + f.missed_speed**2 * (match.time - self._first.time)
+        agrees = agree(self._first, match._replace(speed_variance=doubt))
+        if not (agrees and map_filter.correct(_filters(estimate), measured, 0.0, math.inf) < GATE):
             return False
         self._orient(estimate, measured, match, yaw, yaw_variance)
         return True
@@ -200,7 +202,7 @@ class Localizer:
     def _overrules(self, fix: Fix, match: Match) -> bool:
         """For a fix that the estimate rejects."""
         run = self._rejected = [*self._rejected[-FIXES_TO_RELOCATE + 1 :], match]
-        patient = fix.time - self._believed_at < fix.patience_s
+        patient = fix.time - self._believed_at < min(fix.patience_s, self._believed_at - self._first.time)
         if len(run) == FIXES_TO_RELOCATE and not patient and (all(map(agree, run, run[1:])) or smooth(*run)):
             self._report.say("relocated", "Several fixes agreed against the estimate, so it has moved to them.")
             return True
@@ -221,11 +223,10 @@ class Localizer:
         f.covariance[place, place], f.covariance[lasting, lasting] = fix.covariance, np.eye(3)
         shared = -errors.axes.T * np.sqrt(fix.lasting * errors.variances) @ errors.axes
         f.covariance[place, lasting] = f.covariance[lasting, place] = shared
-        f.covariance[VELOCITY : VELOCITY + 3, VELOCITY : VELOCITY + 3] = np.diag(
-            state["velocity_covariance"].diagonal()
-        )
         in_map, in_odom, _ = run[-1].since(run[0])
         f.missed_speed = abs(abs(in_map) - abs(in_odom)) / max(fix.time - run[0].time, 1.0)
+        for axis in range(3):
+            forget(f, VELOCITY + axis, 0.0, math.sqrt(state["velocity_covariance"][axis, axis]) + f.missed_speed)
         self._orient(estimate, measured, run[-1], yaw, yaw_variance)
         f.nominal[place] += np.multiply(yawed(vector(state["velocity"]), yaw_of(f)), min(errors.age_s, STEP_S))
         return estimate
