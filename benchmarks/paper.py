@@ -39,8 +39,8 @@ from rio_ros.learning.examples import examples_from
 from rio_ros.learning.training import train
 
 LOSSES = {"B": "supervised", "J": "joint"}
-RATES = (1e-6, 1e-5, 1e-4)
-STEP_LIMITS = (1, 5, 15)
+RATES = (1e-6, 1e-5, 3e-5, 1e-4)
+STEP_LIMITS = (1, 15)
 FIGURES = ("vel_m_s", "ate_m")
 
 
@@ -76,14 +76,13 @@ VARIANTS = {
 @dataclass(frozen=True)
 class Method:
     kind: str  # B or J
-    policy: str = "frozen"  # or naive; or adaptive, with the paper's thresholds; or calibrated, with the model's own
+    policy: str = "frozen"  # or adaptive, with the paper's thresholds; or naive; or averaged over five yaws
     rate: float = 0.0
     steps: int = PAPER.most_steps
     variant: str = "as published"
 
-    def settings(self, model: Model) -> Settings:
-        thresholds = {"calibrated": model.policy, "naive": replace(PAPER, restore_below=0, update_above=0)}
-        policy = thresholds.get(self.policy, PAPER)
+    def settings(self) -> Settings:
+        policy = replace(PAPER, restore_below=0, update_above=0) if self.policy == "naive" else PAPER
         return Settings(
             adaptation="paper",
             adaptation_learning_rate=self.rate,
@@ -104,7 +103,7 @@ def velocities(model: Model, method: Method, tokens: Array) -> tuple[Array, floa
         back = turned(torch.from_numpy(np.stack(outputs)[..., VELOCITY]), -yaws[:, None, None])
         return back.mean(0).numpy(), 0.0
     with patch.object(adapter, "EquivarianceTrainer", VARIANTS[method.variant]):
-        adapting = Adapter(model, method.settings(model), Report())
+        adapting = Adapter(model, method.settings(), Report())
     parts = []
     for start in range(0, len(tokens), BATCH_STEPS):
         batch = tokens[start : start + BATCH_STEPS]
@@ -157,7 +156,7 @@ class Study:
         return " ".join([source_of(walk), *[way for way in self.args.ways if way in walk.name][:1]]).strip()
 
     def scores(self, method: Method, split: str) -> dict[str, Array]:
-        """For each way of carrying and for their mean: (members, 4) of FIGURES, path length and share trained on."""
+        """For each way of carrying and for their mean: (members, 4) of FIGURES, mean speed and share trained on."""
         args, model = self.args, self.model(method.kind)
         name = "-".join(map(str, [args.backbone, split, args.seconds, *vars(method).values()])).replace(" ", "_")
         path, ways = args.out / f"{name}.json", defaultdict(list)
@@ -199,11 +198,11 @@ def changes(study: Study, split: str, methods: dict[str, Method]) -> str:
 
 
 def by_way(study: Study, methods: dict[str, Method]) -> str:
-    frozen = [study.scores(Method(kind), "test") for kind in LOSSES]
+    frozen = [study.scores(Method(kind), "test") for kind in study.args.kinds]
     adapted = [study.change(method, "test") for method in methods.values()]
     return "\n".join(
         markdown(
-            [title, *LOSSES, *(f"{name}, %" for name in methods)],
+            [title, *study.args.kinds, *(f"{name}, %" for name in methods)],
             (
                 [way, *(spread(f[way][:, i], form) for f in frozen), *(spread(a[way][:, i]) for a in adapted)]
                 for way in frozen[0]
@@ -229,6 +228,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--leave-out", nargs="+", default=[], help="sources to test on and not to train on")
     parser.add_argument("--ways", nargs="+", default=[], help="words in the recordings' names, to group results by")
+    parser.add_argument("--kinds", nargs="+", default=list(LOSSES), choices=list(LOSSES), help="the ensembles to test")
     parser.add_argument("--test-split", default="test")
     parser.add_argument("--forward-axis", default="", help="as for `rio train`")
     plain = [name for name in backbones.names() if not backbones.named(name).equivariant]
@@ -240,21 +240,23 @@ def main() -> None:
     args.out.mkdir(parents=True, exist_ok=True)
     study = Study(args)
 
-    rates = {f"{kind}, rate {rate:g}": Method(kind, "calibrated", rate) for kind in LOSSES for rate in RATES}
+    rates = {f"{kind}, rate {rate:g}": Method(kind, "adaptive", rate) for kind in args.kinds for rate in RATES}
     print(changes(study, "val", rates), flush=True)
     best = {
         kind: min(
             (m for m in rates.values() if m.kind == kind), key=lambda m: study.scores(m, "val")["mean"][:, 0].mean()
         )
-        for kind in LOSSES
+        for kind in args.kinds
     }
-    variants = {f"B, {variant}": replace(best["B"], variant=variant) for variant in VARIANTS}
-    steps = {f"B, {count} steps": replace(best["B"], steps=count) for count in STEP_LIMITS}
+    first = best[args.kinds[0]]
+    # At the highest rate, where any harm is plainest.
+    variants = {f"{first.kind}, {name}": replace(first, rate=RATES[-1], variant=name) for name in VARIANTS}
+    steps = {f"{first.kind}, {count} steps": replace(first, steps=count) for count in STEP_LIMITS}
     print(changes(study, "val", variants | steps), flush=True)
     print(by_way(study, {f"{kind} + TTT": method for kind, method in best.items()}), flush=True)
-    policies = ("adaptive", "calibrated", "naive", "averaged")
+    policies = ("adaptive", "naive", "averaged")
     print(changes(study, "test", {f"{k}, {p}": replace(m, policy=p) for k, m in best.items() for p in policies}))
-    print(*(variance_against_error(study, kind) for kind in LOSSES))
+    print(*(variance_against_error(study, kind) for kind in args.kinds))
 
 
 if __name__ == "__main__":

@@ -14,19 +14,19 @@ class Policy:
     update_above: float  # a batch whose mean is under this leaves the network alone
     most_steps: int  # for each batch
     learning_rate: float
-    learns_course: bool = False  # whether the direction of travel, as the device sees it, is learned too
+    learns_course: bool = False  # whether the direction of travel, as the device sees it, is learned too: the misalignment
     loss: str = "equivariance"  # the paper's, by Adam on all weights; or "newton", by Gauss-Newton on the output gains
 
 
-# Cao et al. give no learning rate.
-PAPER = Policy(restore_below=1e-4, update_above=0.04, most_steps=5, learning_rate=1e-4)
+# Cao et al. give no learning rate. This one is the best on validation data, by benchmarks/paper.py.
+PAPER = Policy(restore_below=1e-4, update_above=0.04, most_steps=5, learning_rate=3e-5)
 
 
 def default_policy(network: Backbone) -> Policy:
     """What suits a newly trained network. Calibration then sets the two thresholds."""
     if network.equivariant and not network.rigid:
         return replace(PAPER, most_steps=1, learning_rate=0.5, learns_course=True, loss="newton")
-    return replace(PAPER, learning_rate=2e-6, learns_course=not network.rigid)
+    return replace(PAPER, learns_course=not network.rigid)
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,6 @@ class Model:
     network: Backbone
     policy: Policy = PAPER
     calibration: Calibration = field(default_factory=Calibration)
-    course: tuple[float, ...] = (0.0, 0.0, 0.0)  # body frame; zero unless the model was saved after adapting
+    course: tuple[float, ...] = (0.0, 0.0, 0.0)  # the misalignment, body frame; zero unless saved after adapting
     name: str = "model"
     history: dict[str, Any] = field(default_factory=dict)  # the data, settings and results behind it
