@@ -14,7 +14,7 @@ class Policy:
     update_above: float  # a batch whose mean is under this leaves the network alone
     most_steps: int  # for each batch
     learning_rate: float
-    learns_course: bool = False  # whether the direction of travel, as the device sees it, is learned too: the misalignment
+    learns_course: bool = False  # whether the misalignment is estimated too
     loss: str = "equivariance"  # the paper's, by Adam on all weights; or "newton", by Gauss-Newton on the output gains
 
 
