@@ -64,7 +64,7 @@ def test_a_useless_result_says_so(bag, tmp_path, capsys):
 def test_a_model_that_could_not_be_saved_is_refused_before_any_input_is_read(command, tmp_path, capsys):
     (tmp_path / "file").touch()
     assert main([*command, str(tmp_path / "file/models/m.safetensors"), str(tmp_path / "absent.npz")]) == 1
-    assert "cannot be written" in capsys.readouterr().err
+    assert "nothing can be written in it" in capsys.readouterr().err
 
 
 def test_a_killed_training_resumes_and_spares_the_old_model(bag, tmp_path, monkeypatch, capsys):
