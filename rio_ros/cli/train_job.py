@@ -15,6 +15,9 @@ from rio_ros.cli.options import settings_from
 from rio_ros.cli.train_inputs import TrainingInputs
 from rio_ros.core import backbones
 from rio_ros.core.errors import RioError
+from rio_ros.core.inference.platform import AutoModel
+from rio_ros.core.inference.predictors import FootModel
+from rio_ros.core.inference.vehicle import VehicleModel
 from rio_ros.core.model import Model
 from rio_ros.data.model_files import check_destination, load_model, save_model
 from rio_ros.data.results import Results
@@ -24,6 +27,7 @@ from rio_ros.learning.cluster import Cluster
 from rio_ros.learning.config import TrainingConfig
 from rio_ros.learning.examples import Example
 from rio_ros.learning.training import train
+from rio_ros.learning.vehicle import train_vehicle
 
 BAR = "training {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
 NO_LABELS = "Data with no usable reference teaches only through the joint loss, with --backbone streaming or resnet18."
@@ -35,8 +39,16 @@ def run_training(args: argparse.Namespace) -> None:
     inputs = TrainingInputs(args)
     results = _results(args, inputs) if leads else None
     start = load_model(args.start) if args.start else None
-    peers = [load_model(name) for name in args.calibrate_with]
+    if isinstance(start, AutoModel | FootModel):
+        raise RioError(f"{start.name} has no network to train. Give --from pedestrian, vehicle, drone or a model file.")
+    peers = [peer for peer in map(load_model, args.calibrate_with) if isinstance(peer, Model)]
+    if len(peers) < len(args.calibrate_with):
+        raise RioError("--calibrate-with takes velocity networks, such as those trained from pedestrian.")
     training, validation = inputs.read(quiet=not leads)
+    if isinstance(start, VehicleModel):
+        if results:
+            _save(train_vehicle(training, validation, start, config.seed, config.steps), args, results)
+        return
     unseen = [(peer, unseen_by(peer, training + validation)) for peer in peers]
 
     if config.loss != "joint" or (start.network if start else backbones.named(config.backbone)).equivariant:
@@ -55,14 +67,19 @@ def run_training(args: argparse.Namespace) -> None:
             bar.update(progress - bar.n)
 
         model = train(training, validation, config, start, checkpoint, show, unseen)
-    if not results:
-        return
+    if results:
+        print(
+            "The IMU is mounted rigidly." if model.network.rigid else "The IMU is carried, so its mounting is ignored."
+        )
+        _save(model, args, results)
+        checkpoint.unlink(missing_ok=True)
+
+
+def _save(model: Model | VehicleModel, args: argparse.Namespace, results: Results) -> None:
     model = replace(model, history=model.history | {"command": _command(args)})
     with results.writing({"command": _command(args)}) as folder:
         card_path(folder / args.out.name).write_text(card(model, args.out.stem), encoding="utf-8")
         save_model(model, folder / args.out.name)
-    checkpoint.unlink(missing_ok=True)
-    print("The IMU is mounted rigidly." if model.network.rigid else "The IMU is carried, so its mounting is ignored.")
     print(*verdicts(model), f"Saved {args.out} and {card_path(args.out)}.", sep="\n")
 
 

@@ -2,6 +2,7 @@
 
 from collections import deque
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -76,7 +77,7 @@ class Tracker:
         rows["standing"] = found.standing * (found.platform == UNDECIDED)
         stage = 2 * found.platform + found.settled
         cuts = [0, *(np.flatnonzero(stage[1:] != stage[:-1]) + 1).tolist(), len(steps)]
-        for start, end in zip(cuts, cuts[1:], strict=False):
+        for start, end in pairwise(cuts):
             if found.platform[start] != UNDECIDED:
                 self._choose(PLATFORMS[found.platform[start]], found.began[start], found.settled[start])
             part = Part(steps if len(cuts) == 2 else steps[start:end], features[start:end], rows[start:end])

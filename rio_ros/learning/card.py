@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from rio_ros.core import backbones
+from rio_ros.core.inference.vehicle import VehicleModel
 from rio_ros.core.model import Model
 
 LITTLE_DATA_MINUTES = 60
@@ -13,7 +14,7 @@ def card_path(model_path: Path) -> Path:
     return model_path.with_suffix(".card.md")
 
 
-def verdicts(model: Model) -> list[str]:
+def verdicts(model: Model | VehicleModel) -> list[str]:
     """The error on the held-out data, and a warning for each baseline that is not beaten."""
     errors = dict(model.history["errors"])
     ours = errors.pop("this model")
@@ -25,24 +26,34 @@ def verdicts(model: Model) -> list[str]:
     ]
 
 
-def card(model: Model, name: str) -> str:
-    history, network = model.history, model.network
-    parameters = sum(parameter.numel() for parameter in network.parameters())
-    minutes = sum(history["training"].values())
+def card(model: Model | VehicleModel, name: str) -> str:
+    history, minutes = model.history, sum(model.history["training"].values())
     origin = f"from {_text(history['start'])}" if history["start"] else "from scratch"
-    limits = [
-        "The IMU is taken to be bolted on as in the training data. Another mounting needs another training."
-        if network.rigid
-        else "The IMU is taken to be carried, at any angle."
-    ]
+    if isinstance(model, VehicleModel):
+        networks, parameters = (
+            f"{len(model.perceptron.layers[0])} perceptrons",
+            sum(layer.size for layer in model.perceptron.layers),
+        )
+        limits = [
+            "The IMU is taken to be fixed to a ground vehicle, at any angle.",
+            "The error above is that of the network's speed alone, before the filter.",
+        ]
+    else:
+        network = model.network
+        networks = f"{network.members} `{backbones.name_of(network)}` networks"
+        parameters = sum(parameter.numel() for parameter in network.parameters())
+        limits = [
+            "The IMU is taken to be bolted on as in the training data. Another mounting needs another training."
+            if network.rigid
+            else "The IMU is taken to be carried, at any angle."
+        ]
     if minutes < LITTLE_DATA_MINUTES:
         limits.append(
             f"Only {minutes:.0f} minutes of data stand behind it. Other speeds, loads or floors are untested."
         )
     sections = [
         f"# {_text(name)}",
-        f"{network.members} `{backbones.name_of(network)}` networks with {parameters:,} parameters in all, "
-        f"trained {origin} for {history['recipe']['steps']:,} steps.",
+        f"{networks} with {parameters:,} parameters in all, trained {origin} for {history['recipe']['steps']:,} steps.",
         "    " + " ".join(history["command"].splitlines()),
         "## Data",
         "\n".join(

@@ -1,6 +1,5 @@
-"""Trains the classifier behind `auto`: python -m rio_ros.learning.platform_classifier CORPUS --out MODEL"""
+"""Trains the classifier behind `auto`."""
 
-import argparse
 from collections import Counter
 from pathlib import Path
 
@@ -13,13 +12,12 @@ from torch.nn.functional import cross_entropy
 from rio_ros.core import tokens as rows
 from rio_ros.core.arrays import SAMPLE_RATE, STEP_RATE, Array
 from rio_ros.core.inference.perceptron import Perceptron
-from rio_ros.core.inference.platform import PLATFORMS, STANDING, AutoModel
+from rio_ros.core.inference.platform import PLATFORMS, STANDING
 from rio_ros.core.preprocessing.hacf import align
 from rio_ros.core.report import Report
 from rio_ros.core.simulation import simulate_walk
 from rio_ros.core.validation import validate_all
 from rio_ros.core.validation.settings import InputSettings
-from rio_ros.data.model_files import load_model, save_model
 from rio_ros.data.readers import read_recording
 from rio_ros.learning.examples import Example, examples_from
 from rio_ros.learning.perceptron_fit import fit_perceptron
@@ -60,7 +58,7 @@ def fit_classifier(found: dict[str, list[Example]], seed: int = 0) -> Perceptron
     walks = [simulate_walk(40, SAMPLE_RATE, rest_s, seed)[:2] for rest_s in (-2, 3)]
     simulated = {
         "carried": [simulated_example("simulated-walk", *walk) for walk in walks],
-        "vehicle": simulated_drives(random),
+        "vehicle": simulated_drives(random, silent=True),
     }
     parts = []
     for index, platform in enumerate(PLATFORMS):
@@ -85,15 +83,3 @@ def _is_still(example: Example) -> Array:
 
 def _loss(outputs: Tensor, labels: Tensor) -> Tensor:
     return cross_entropy(outputs.mT, labels[:, 0].long().expand(len(outputs), -1), label_smoothing=0.02)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path)
-    parser.add_argument("--out", type=Path, required=True)
-    args = parser.parse_args()
-    save_model(AutoModel(fit_classifier(read_corpus(args.corpus)), load_model), args.out)
-
-
-if __name__ == "__main__":
-    main()

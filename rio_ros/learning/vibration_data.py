@@ -58,11 +58,11 @@ def _replayed(tokens: Array, pace: float, rate: float) -> Array:
 
 
 def vary(features: Tensor, spread: float) -> Tensor:
-    """Each row with its own gains, of about `spread` in the log, and its own noise floor. Slow motion keeps its size."""
+    """Each row with its own gains, of about `spread` in the log, and its own noise or idling."""
     count, height = len(features), torch.linspace(0, 1, BANDS)
     gain = torch.randn(count, 1, 1, 1) + 0.6 * torch.randn(count, 1, CHANNELS, 1)
     gain = gain * height**0.7 + (0.5 * height + 0.2) * torch.randn(count, 1, CHANNELS, BANDS)
-    noise = torch.tensor(NOISE).log().repeat_interleave(2)[:, None] + 2 * (height - 1)
-    noise = noise + (1.2 * torch.randn(count, 1, 2, 1) - 1).repeat_interleave(2, 2)
+    noise = torch.tensor(NOISE).log().repeat_interleave(2)[:, None] + 2.5 * torch.rand(count, 1, 1, 1) * (height - 1)
+    noise = noise + 1.2 * torch.randn(count, 1, 1, 1) + 0.6 * torch.randn(count, 1, CHANNELS, 1) - 0.5
     varied = torch.logaddexp(2 * (features.view(-1, *SHAPE) + spread * gain), 2 * noise) / 2
     return varied.maximum(torch.tensor(np.log(FLOORS), dtype=torch.float32)[:, None]).flatten(1)

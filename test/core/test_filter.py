@@ -130,7 +130,7 @@ def corrupted(random, platform, count):
     return rows, STEP_S * true.cumsum(axis=0), true
 
 
-QUIET = replace(platforms.RIGID, accel_noise=0.1, turn_noise=0.0, scale_sigma=1e-6, catch_up=10.0)
+QUIET = replace(platforms.RIGID, accel_noise=0.1, network_noise=0.0, turn_noise=0.0, scale_sigma=1e-6, catch_up=10.0)
 
 
 def test_errors_are_as_large_as_the_covariance_says():

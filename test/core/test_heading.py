@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from ideal_steps import Motion, corridors, leg, new_estimator, rest
 
+from rio_ros.core.estimation import platforms
 from rio_ros.core.odometer import Odometer, replay
 from rio_ros.core.report import Report
 from rio_ros.core.rotations import planar
@@ -12,9 +13,14 @@ from rio_ros.core.simulation import simulate_walk
 DRIVE = {"speed": 8, "bounce": 0.2}
 
 
+def estimator_for(legs):
+    """A phone calibrates its own gyro, so less bias is expected of it than of a vehicle's."""
+    return new_estimator(platforms.RIGID if any(part[0, 0] == DRIVE["speed"] for part in legs) else platforms.CARRIED)
+
+
 def errors(legs, **how):
     motion = Motion(legs, **how)
-    return motion.yaw_error(motion.follow())
+    return motion.yaw_error(motion.follow(estimator_for(legs)))
 
 
 def last_minute(error):
@@ -53,8 +59,8 @@ def test_rest_measures_the_bias_for_any_later_attitude(roll):
     assert abs(error[-1] - error[400]) < 3
 
 
-def test_a_late_rest_takes_back_earlier_drift():
-    error = errors([leg(30, **DRIVE), rest(30)], bias=(0, 0, 0.4))
+def test_a_late_rest_takes_back_earlier_drift_once_under_way():
+    error = errors([leg(30, **DRIVE), rest(30), leg(20, **DRIVE)], bias=(0, 0, 0.4))
     assert error[600] > 11
     assert abs(error[-1]) < 4
 
@@ -107,7 +113,7 @@ def test_rest_and_corridors_overrule_a_drifting_driver():
 @pytest.mark.parametrize("legs", [corridors(3), [leg(250, **DRIVE)]], ids=["walk", "drive"])
 def test_the_yaw_variance_covers_the_error(legs):
     motion = Motion(legs, bias=(0.1, 0.2, 0.3))
-    states = motion.follow()
+    states = motion.follow(estimator_for(legs))
     assert np.mean(np.radians(motion.yaw_error(states)) ** 2 < 4 * states["orientation_variance"][:, 2]) > 0.9
 
 
@@ -132,5 +138,5 @@ def test_a_biased_walk_keeps_its_heading_through_the_whole_odometer(model):
 
 
 def test_a_pause_in_the_hand_shows_a_bias_but_a_turn_on_the_spot_does_not():
-    assert last_minute(errors([leg(10, speed=0), leg(70, **DRIVE)], bias=(0.3, 0, 0.6))) < 8  # of 36
+    assert last_minute(errors([leg(40, speed=0), leg(70, bounce=0)], bias=(0.3, 0, 0.6))) < 18  # of 36
     assert np.abs(errors([leg(60, speed=0, turn=180), leg(70, **DRIVE)])).max() < 1

@@ -63,7 +63,7 @@ def test_turning_the_device_in_the_hand_does_not_walk_away(model):
 
 
 def test_a_mode_that_can_change_nothing_says_so():
-    assert "changes nothing" in rio_ros.Odometer(adaptation="paper").report.notices["adaptation"].message
+    assert "changes nothing" in rio_ros.Odometer("pedestrian", adaptation="paper").report.notices["adaptation"].message
 
 
 def test_the_python_entry_takes_plain_arrays(walk, states):

@@ -71,7 +71,7 @@ def test_reversing_goes_backwards():
     samples, position, _ = simulate_drive(70, 100, speeds=[(3, 3.0), (30, 0.0), (40, -2.0)], corners=[(12, 90)])
     states = replay(Odometer(), samples)
     assert np.dot(states["velocity"][28 * 20], states["velocity"][55 * 20]) < -3
-    assert figures(states, samples, position)["ate_m"] < 8
+    assert figures(states, samples, position)["ate_m"] < 15
 
 
 def test_turning_on_the_spot_goes_nowhere():

@@ -9,7 +9,7 @@ from taught_rig import broken, rig, speed_error
 
 from rio_ros import Odometer
 from rio_ros.core.odometer import replay
-from rio_ros.core.simulation import simulate_walk
+from rio_ros.core.simulation import simulate_drive, simulate_walk
 from rio_ros.data.model_files import load_model, save_model
 from rio_ros.data.recording import Recording, Reference
 from rio_ros.learning.teaching import Teacher
@@ -36,13 +36,14 @@ def taught(model):
 def test_teaching_halves_the_error_after_the_teacher_has_gone(taught, model):
     odometer, teacher, states = taught
     assert speed_error(states, RIG, 56, 74) < 0.5 * speed_error(replay(Odometer(model), RIG.samples), RIG, 56, 74)
-    assert 40 < teacher.taught_s < 55
+    assert 40 < teacher.learner.taught_s < 55
     assert odometer.model.calibration.variance_scale != model.calibration.variance_scale
     assert same_weights(model, load_model("pedestrian"))
 
 
-def test_the_track_never_takes_the_teachers_pose(taught):
+def test_the_track_follows_the_teacher_as_the_sum_of_its_velocities(taught):
     states = taught[2]
+    assert speed_error(states, RIG, 15, 54) < 0.03
     np.testing.assert_allclose(states["position"], 0.05 * states["velocity"].cumsum(axis=0), atol=1e-9)
 
 
@@ -96,12 +97,12 @@ def test_a_failure_stops_the_learning_and_recovery_resumes_it(model):
         return odometer.model
 
     before = go(0, 22)
-    assert teacher.learning
+    assert teacher.learner.learning
     assert go(22, 30) is before
     assert "froze" in teacher.trouble
-    assert not teacher.learning
+    assert not teacher.learner.learning
     assert not same_weights(go(30, 53), before)
-    assert teacher.learning
+    assert teacher.learner.learning
     assert not teacher.trouble
 
 
@@ -127,7 +128,22 @@ def test_a_parked_rig_is_no_failure_and_leaves_the_model_alone(model):
     odometer = Odometer(model)
     teacher = teach(odometer, Recording("parked", samples, Reference(samples.time, position, orientation)))
     odometer.push(samples)
-    assert teacher.taught_s > 20
+    assert teacher.learner.taught_s > 20
     assert not teacher.report.notices
     assert not teacher.trouble
     assert odometer.model is model
+
+
+def test_a_teacher_that_returns_is_one_outage_and_no_fault_of_its_clock():
+    samples, position, _ = simulate_drive(rate=100)
+    drive = Recording("drive", samples, Reference(samples.time[::10], position[::10]))
+    poses, odometer, parts = drive.reference[(drive.reference.time < 45) | (drive.reference.time > 60)], Odometer(), []
+    teacher = Teacher(odometer)
+    for start in range(0, len(samples), 50):  # as they come, live
+        teacher.observe(poses[(poses.time * 100 + 0.5 >= start) & (poses.time * 100 + 0.5 < start + 50)])
+        parts.append(odometer.push(samples[start : start + 50]))
+    states = np.concatenate(parts)
+    assert dict(teacher.report.counts) == {"teacher_silent": 1} and not teacher.trouble
+    assert teacher.learner.error < 2.5 and odometer.model.refinement
+    assert states["aided"][[800, 1100, 1400]].tolist() == [True, False, True]
+    assert speed_error(states, drive, 65, 80) < 0.03

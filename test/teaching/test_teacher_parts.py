@@ -12,12 +12,12 @@ from rio_ros.core import tokens as rows
 from rio_ros.core.odometer import replay
 from rio_ros.core.preprocessing.hacf import align
 from rio_ros.core.report import Report
-from rio_ros.core.rotations import planar, yawed
+from rio_ros.core.rotations import planar
 from rio_ros.core.settings import Settings
 from rio_ros.core.validation import validate_all
 from rio_ros.data.readers import read_recording
 from rio_ros.learning.examples import Example
-from rio_ros.learning.teaching import memory, student
+from rio_ros.learning.teaching import online_trainer, replay_buffer
 from rio_ros.learning.teaching.labels import label
 from rio_ros.learning.teaching.monitor import Monitor
 from rio_ros.learning.teaching.offline import teach
@@ -90,20 +90,8 @@ def biased(rate):
     return replace(samples, gyro=samples.gyro + np.array([0, 0, rate]))
 
 
-def test_a_sound_heading_shows_the_gyros_bias_and_a_slipping_one_does_not():
-    steps, poses = steps_of(biased(0.01)), RIG.reference
-    assert label(steps, poses).gyro_bias.bias == pytest.approx(0.01, abs=0.001)
-    attitude = Rotation.from_quat(poses.orientation)
-    slip = 0.15 * np.unwrap(attitude.as_euler("ZYX")[:, 0])
-    position = yawed(np.diff(poses.position, axis=0, prepend=poses.position[:1]), slip).cumsum(axis=0)
-    orientation = (Rotation.from_rotvec(np.outer(slip, [0, 0, 1])) * attitude).as_quat()
-    skidding = label(steps, replace(poses, position=position, orientation=orientation))
-    assert skidding.example.labelled.mean() > 0.9
-    assert skidding.gyro_bias is None
-
-
 def test_the_taught_bias_is_taken_out_of_the_angular_velocity(model, monkeypatch):
-    monkeypatch.setattr(student.OnlineTrainer, "step", lambda self: None)
+    monkeypatch.setattr(online_trainer.OnlineTrainer, "step", lambda self: None)
     odometer = Odometer(model)
     teach(odometer, RIG)
     rates = [replay(each, biased(0.02))["angular_velocity"][-100:, 2].mean() for each in (odometer, Odometer(model))]
@@ -117,8 +105,8 @@ def test_a_long_straight_run_does_not_erase_the_turns():
         tokens[:, rows.GYRO, 2] = turn_rate
         return Example("", tokens, np.ones((64, 3)), np.ones(64, bool), np.zeros(64, bool))
 
-    kept = memory.ReplayBuffer()
-    for number in range(5 * memory.CAPACITY):
+    kept = replay_buffer.ReplayBuffer()
+    for number in range(5 * replay_buffer.CAPACITY):
         kept.keep(number, piece(0.5 * (number < 10)))
-    assert len(kept.examples) == memory.CAPACITY
+    assert len(kept.examples) == replay_buffer.CAPACITY
     assert sum(example.tokens[0, 0, 2] > 0 for example in kept.examples) == 10

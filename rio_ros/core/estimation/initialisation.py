@@ -45,11 +45,15 @@ SPEED_SIGMA = 2.0  # m/s
 GRAVITY_SIGMA = 0.3  # m/s² by which an error of scale misreads gravity
 TEACHER_DELAY_SIGMA = 0.1  # s
 KNOWN_MOUNTING_SIGMA = 3 * DEGREE
-SOLE_SIGMA = 0.1  # m, from an IMU on a foot
 UNSEEN_SPEED, UNSEEN_CLIMB, UNSEEN_TURN = 1.0, 0.2, 0.3  # m/s, m/s and rad/s in a gap, one sigma
 UNSEEN_ACCEL = 2.0  # m/s²
 LONGEST_GAP_S = 100.0  # a longer one is more likely a leap of the clock
 SHORTEST_GAP_S = 0.25  # a shorter one means that the samples are now read differently
+TEACHER_TURN_SIGMA = 0.025
+MOUNTING_PITCH_SIGMA = 3 * DEGREE
+MOUNTING_YAW_SIGMA = 10 * DEGREE  # about each guess
+TILT_SIGMA = 3 * DEGREE
+ACCEL_BIAS_SIGMA = 0.15  # m/s²
 
 
 @kernel
@@ -58,16 +62,15 @@ def initialise(f: Record, step: Record, platform: Record) -> None:
     store(f.attitude, 0, quaternion(step.level))
     if not f.mounted:
         f.mounting[3] = 1.0
-    lever_sigma = SOLE_SIGMA if platform.stance else platform.LEVER_SIGMA
     for axis in range(3):
         forget(f, POSITION + axis, 0.0, POSITION_SIGMA)
         forget(f, VELOCITY + axis, 0.0, SPEED_SIGMA)
         forget(f, NETWORK_ERROR + axis, 0.0, 1.0)
-        forget(f, LEVER_ARM + axis, f.nominal[LEVER_ARM + axis], lever_sigma)
+        forget(f, LEVER_ARM + axis, f.nominal[LEVER_ARM + axis], platform.lever_sigma)
     forget(f, YAW, 0.0, YAW_SIGMA)
     forget(f, NETWORK_SCALE, 0.0, platform.scale_sigma)
     forget(f, TEACHER_DELAY, 0.0, TEACHER_DELAY_SIGMA)
-    forget(f, TEACHER_TURN_SCALE, 0.0, platform.TURN_SCALE_SIGMA)
+    forget(f, TEACHER_TURN_SCALE, 0.0, TEACHER_TURN_SIGMA)
     _forget_sensor(f, platform)
     _level(f, step, platform)
 
@@ -112,15 +115,15 @@ def restart_vehicle(f: Record, step: Record, platform: Record, speed: float, sig
     forward = rotate(multiply(quaternion(f.attitude), quaternion(f.mounting)), unit(0))
     for axis in range(3):
         forget(f, VELOCITY + axis, speed * forward[axis], sigma)
-        forget(f, LEVER_ARM + axis, f.nominal[LEVER_ARM + axis] * f.mounted, platform.LEVER_SIGMA)
+        forget(f, LEVER_ARM + axis, f.nominal[LEVER_ARM + axis] * f.mounted, platform.lever_sigma)
     doubt_mounting(f, platform)
     f.cruising_speed = speed
 
 
 @kernel
 def doubt_mounting(f: Record, platform: Record) -> None:
-    forget(f, MOUNTING, 0.0, KNOWN_MOUNTING_SIGMA if f.mounted else platform.MOUNT_PITCH * DEGREE)
-    forget(f, MOUNTING + 1, 0.0, KNOWN_MOUNTING_SIGMA if f.mounted else platform.MOUNT_YAW * DEGREE)
+    forget(f, MOUNTING, 0.0, KNOWN_MOUNTING_SIGMA if f.mounted else MOUNTING_PITCH_SIGMA)
+    forget(f, MOUNTING + 1, 0.0, KNOWN_MOUNTING_SIGMA if f.mounted else MOUNTING_YAW_SIGMA)
     f.log_likelihood, f.usual_velocity, f.moving_s, f.manoeuvred, f.implausible_s = 0.0, 1e-3, STEP_S, 0.0, 0.0
 
 
@@ -132,7 +135,7 @@ def _level(f: Record, step: Record, platform: Record) -> None:
     store(f.attitude, 0, multiply(yaw, level))
     store(f.middle_attitude, 0, quaternion(f.attitude))
     for axis in range(2):
-        forget(f, ATTITUDE + axis, 0.0, platform.TILT_SIGMA * DEGREE)
+        forget(f, ATTITUDE + axis, 0.0, TILT_SIGMA)
     f.previous_course, f.driver_offset, f.on_grid, f.still_steps = math.nan, math.nan, 0.0, 0
 
 
@@ -140,12 +143,12 @@ def _level(f: Record, step: Record, platform: Record) -> None:
 def _forget_sensor(f: Record, platform: Record) -> None:
     for axis in range(3):
         forget(f, GYRO_BIAS + axis, 0.0, 0.0)
-        forget(f, ACCEL_BIAS + axis, 0.0, platform.ACCEL_BIAS_SIGMA)
+        forget(f, ACCEL_BIAS + axis, 0.0, ACCEL_BIAS_SIGMA)
     # Gravity soon shows the bias about level axes, so a wide prior costs nothing there.
     widen(f, GYRO_BIAS, scaled(up_in_body(f), platform.gyro_bias_sigma))
     for axis in range(2):
-        widen(f, GYRO_BIAS, scaled(rotate(inverse(quaternion(f.attitude)), unit(axis)), platform.LEVEL_BIAS * DEGREE))
-    forget(f, GYRO_SCALE, 0.0, platform.GYRO_SCALE_SIGMA)
+        widen(f, GYRO_BIAS, scaled(rotate(inverse(quaternion(f.attitude)), unit(axis)), platform.level_bias_sigma))
+    forget(f, GYRO_SCALE, 0.0, platform.gyro_scale_sigma)
     widen(f, ACCEL_BIAS, scaled(up_in_body(f), GRAVITY_SIGMA))
     forget(f, DRIVER_DRIFT, 0.0, driver_heading.DRIFT_SIGMA)
     f.bias_measured_s, f.driver_scatter = 0.0, driver_heading.FIRST_SCATTER

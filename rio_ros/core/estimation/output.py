@@ -31,6 +31,7 @@ OUTPUT = layout(
         ("position", "f8", 3),  # m, as published
         ("owed", "f8", 3),  # m, odom frame
         ("owed_yaw", "f8"),  # rad
+        ("doubted_m", "f8"),  # one sigma of the position, from the doubt about a vehicle's speed
         ("followed_position", "f8", 3),  # the filter's, at the step before
         ("followed_corrections", "f8"),
     ]
@@ -38,11 +39,15 @@ OUTPUT = layout(
 
 AIDED_CATCH_UP = 0.1  # of the speed, while another odometry leads
 FASTEST_CLIMB, FASTEST_LIFT = 0.1, 10.0  # m/s
-HEIGHT_SLACK, LIFT_CATCH_UP_S = 0.2, 1.0  # m and s
+HEIGHT_SLACK, LIFT_CATCH_UP_S = 0.2, 0.3  # m and s
 FASTEST_YAW_CATCH_UP = 3 * DEGREE  # rad/s
 NOTABLE_YAW = 20 * DEGREE  # more than this is a new mounting, and is made up faster
 ALIGNING_S = 5.0  # of a vehicle's first motion
 GYRO_NOISE = 0.003  # rad/s, in one step's mean
+CATCH_UP_S = 2.0
+YAW_CATCH_UP_S = 4.0
+LASTING_SHARE = 0.3  # of the doubt about a vehicle's speed that keeps its sign
+ACROSS_SHARE = 0.5  # of it that is about the direction
 
 
 @kernel
@@ -75,17 +80,16 @@ def publish(out: Record, f: Record, step: Record, platform: Record, state: Recor
     owed, yaw_rate = add(vector(out.owed, 0), subtract(moved, scaled(velocity, STEP_S))), 0.0
     if not f.at_rest:
         fastest = max(platform.catch_up, AIDED_CATCH_UP * (f.aided_s > 0)) * norm(velocity)
-        paid = scaled(owed, min(1 / platform.CATCH_UP_S, fastest / (math.hypot(owed[0], owed[1]) + 1e-12)))
+        paid = scaled(owed, min(1 / CATCH_UP_S, fastest / (math.hypot(owed[0], owed[1]) + 1e-12)))
         fastest = max(fastest, FASTEST_CLIMB)
-        paid = paid[0], paid[1], min(max(owed[2] / platform.CATCH_UP_S, -fastest), fastest)
+        paid = paid[0], paid[1], min(max(owed[2] / CATCH_UP_S, -fastest), fastest)
         velocity, owed = add(velocity, paid), subtract(owed, scaled(paid, STEP_S))
         fastest = FASTEST_YAW_CATCH_UP * max(1.0, abs(out.owed_yaw) / NOTABLE_YAW) ** 2
-        yaw_rate = min(max(out.owed_yaw / platform.YAW_CATCH_S, -fastest), fastest)
+        yaw_rate = min(max(out.owed_yaw / YAW_CATCH_UP_S, -fastest), fastest)
         out.owed_yaw -= yaw_rate * STEP_S
-    if f.height_aided_s > 0 and abs(owed[2]) > HEIGHT_SLACK:  # a lift moves even a body at rest
-        climb = min(
-            max((owed[2] - math.copysign(HEIGHT_SLACK, owed[2])) / LIFT_CATCH_UP_S, -FASTEST_LIFT), FASTEST_LIFT
-        )
+    slack = HEIGHT_SLACK * f.at_rest
+    if f.height_aided_s > 0 and abs(owed[2]) > slack:  # a lift moves even a body at rest
+        climb = min(max((owed[2] - math.copysign(slack, owed[2])) / LIFT_CATCH_UP_S, -FASTEST_LIFT), FASTEST_LIFT)
         velocity, owed = add(velocity, (0.0, 0.0, climb)), subtract(owed, (0.0, 0.0, climb * STEP_S))
     store(out.owed, 0, owed)
     store(out.position, 0, add(vector(out.position, 0), scaled(velocity, STEP_S)))
@@ -116,12 +120,17 @@ def _publish_covariance(out: Record, f: Record, step: Record, platform: Record, 
         state.position_orientation_covariance[row, 2] += drift[row] * turn
         for column in range(2):
             position[row, column] += drift[row] * drift[column]
-    if not f.at_rest:  # what the filter's own model leaves out
-        along = yawed(scaled(mean_velocity(f), f.speed_doubt), out.frame_yaw)
-        for row in range(2):
-            state.velocity_covariance[row, row] += (platform.ACROSS * norm(along)) ** 2
-            for column in range(2):
-                state.velocity_covariance[row, column] += along[row] * along[column]
+    if not f.at_rest:
+        level = yawed((mean_velocity(f)[0], mean_velocity(f)[1], 0.0), out.frame_yaw)
+        along = scaled(level, f.speed_doubt / (norm(level) + 1e-9))
+        paid = subtract(vector(state.velocity, 0), yawed(mean_velocity(f), out.frame_yaw))
+        out.doubted_m += LASTING_SHARE * f.speed_doubt * STEP_S
+        for row in range(3):
+            state.velocity_covariance[row, row] += (ACROSS_SHARE * f.speed_doubt) ** 2 * (row < 2)
+            for column in range(3):
+                state.velocity_covariance[row, column] += along[row] * along[column] + paid[row] * paid[column]
+    for row in range(2):
+        position[row, row] += out.doubted_m**2
     # A heading that is far off also shortens the way, which a linear model leaves out.
     shortening = (position[0, 0] + position[1, 1]) * min(orientation[2, 2] / 4, 0.5)
     orientation[2, 2] += out.owed_yaw**2

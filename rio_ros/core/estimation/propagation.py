@@ -18,8 +18,10 @@ from rio_ros.core.estimation.state import (
 )
 from rio_ros.core.preprocessing.increments import (
     ACCEL_SCATTER,
+    CLIPPED,
     GYRO_SCATTER,
     MEAN_VELOCITY_CHANGE,
+    SAMPLE_PERIOD,
     TURN,
     VELOCITY_CHANGE,
 )
@@ -31,6 +33,7 @@ from rio_ros.core.vectors import (
     from_rotation_vector,
     inverse,
     multiply,
+    norm,
     quaternion,
     rotate,
     scaled,
@@ -41,14 +44,19 @@ from rio_ros.core.vectors import (
 )
 
 DROPOUT_TURN, DROPOUT_ACCEL = 0.05, 0.7  # rad/√s and m/s/√s, for each second of a dropout
+USUAL_PERIOD_S = 0.01
+RESTING_GYRO_NOISE = 3e-4  # rad/√s
+CLIPPED_EXCESS = 1.0  # rad/s by which a turn usually exceeds the range that clips it
 FALL = (0.0, 0.0, -GRAVITY * STEP_S)  # m/s in one step
+CLIPPED_SIGMA = 7.0  # rad/s, of that
 
 
 @kernel
 def corrected(f: Record, step: Record) -> tuple[Vector, Vector, Vector]:
     """A step's turn and its two velocity changes, less the sensor's errors."""
     gyro_bias, accel_bias = scaled(vector(f.nominal, GYRO_BIAS), STEP_S), scaled(vector(f.nominal, ACCEL_BIAS), STEP_S)
-    turn, up = vector(step.increments, TURN), up_in_body(f)
+    turn = add(vector(step.increments, TURN), scaled(vector(step.increments, CLIPPED), CLIPPED_EXCESS))
+    up = up_in_body(f)
     return (
         subtract(add(turn, scaled(up, dot(turn, up) * f.nominal[GYRO_SCALE])), gyro_bias),
         subtract(vector(step.increments, VELOCITY_CHANGE), accel_bias),
@@ -73,11 +81,14 @@ def propagate(f: Record, step: Record) -> None:
     f.nominal[HEIGHT_ABOVE_FLOOR] += travelled[2]
 
     covariance = f.covariance
-    for _ in range(2):  # F P, and then F (F P)ᵀ
-        transition(f, step)
-        for row in range(STATES):
-            for column in range(row):
-                covariance[row, column], covariance[column, row] = covariance[column, row], covariance[row, column]
+    transition(f, step)
+    for row in range(STATES):
+        for column in range(row):
+            covariance[row, column], covariance[column, row] = covariance[column, row], covariance[row, column]
+    transition(f, step)  # F (F P)ᵀ
+    for row in range(STATES):
+        for column in range(row):  # rounding would part the two halves within hours
+            covariance[row, column] = covariance[column, row] = (covariance[row, column] + covariance[column, row]) / 2
 
 
 @kernel
@@ -114,13 +125,20 @@ def add_attitude_noise(f: Record, turn: Vector) -> None:
 
 @kernel
 def add_process_noise(f: Record, step: Record, platform: Record) -> None:
-    """Sampling misses part of any vibration or fast turn, so the noise grows with them."""
+    """Sampling misses part of any vibration or fast turn, so the noise grows with them and with a slow sensor."""
     rate = vector(f.angular_velocity, 0)
-    gyro = platform.gyro_noise**2 + (platform.gyro_aliasing * step.increments[GYRO_SCATTER]) ** 2
+    slowness = max(step.increments[SAMPLE_PERIOD] / USUAL_PERIOD_S, 1.0)
+    gyro = platform.gyro_noise**2 + (slowness * platform.gyro_aliasing * step.increments[GYRO_SCATTER]) ** 2
     gyro += platform.turn_noise**2 * dot(rate, rate)
-    accel = platform.accel_noise**2 + (platform.accel_aliasing * step.increments[ACCEL_SCATTER]) ** 2
+    accel = platform.accel_noise**2 + (slowness * platform.accel_aliasing * step.increments[ACCEL_SCATTER]) ** 2
     gyro, accel = gyro + step.dropout_s**2 * DROPOUT_TURN**2, accel + step.dropout_s**2 * DROPOUT_ACCEL**2
-    accel += (platform.IMPACT * step.increments[ACCEL_SCATTER] ** 2) ** 2
+    accel += (platform.impact_noise * step.increments[ACCEL_SCATTER] ** 2) ** 2
+    if f.at_rest:
+        gyro = RESTING_GYRO_NOISE**2
+    if norm(vector(step.increments, CLIPPED)) > 0:
+        add_attitude_noise(
+            f, rotate(quaternion(f.middle_attitude), scaled(vector(step.increments, CLIPPED), CLIPPED_SIGMA))
+        )
     for axis in range(3):
         add_attitude_noise(f, scaled(unit(axis), (gyro * STEP_S) ** 0.5))
         f.covariance[VELOCITY + axis, VELOCITY + axis] += accel * STEP_S

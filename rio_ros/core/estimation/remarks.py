@@ -29,7 +29,7 @@ def remark(f: Record, report: Report) -> None:
             "gyro_bias_doubt",
             doubt > 2 * NOTABLE_BIAS,
             False,
-            f"The walk keeps curving one way. The gyro may have a bias, so the heading's covariance is wide. {LIE_STILL}",
+            f"The walk keeps curving, as under a gyro bias, so the heading's covariance is wide. {LIE_STILL}",
         ),
         ("skid", f.slipping_s > 0, True, f"The vehicle slides sideways, or the IMU has turned on it. {WIDE}"),
         (

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from rio_ros.core.model import Model
 
 FADING_SHARE = 0.7  # of the vehicle network's sigma
-LASTING_SHARE = 0.5  # of a taught rig's sigma
+LASTING_SHARE = 0.3  # of a taught rig's sigma
 
 
 @dataclass(frozen=True)

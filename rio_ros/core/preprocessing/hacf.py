@@ -79,7 +79,7 @@ class Aligner:
         time, readings, last_rows, dropout_s = self.resampler.resample(segment.samples)
         if not len(time):
             return None
-        measured = increments(readings)
+        measured = increments(readings, float(segment.rate))
         readings = readings.reshape(-1, 2, 3)  # (N, gyro or accel, xyz)
         attitude = self._attitude.push(readings[:, 0], readings[:, 1])
         body, to_level = readings.transpose(1, 2, 0).copy(), to_matrix(attitude.orientation)

@@ -24,12 +24,18 @@ TURN = 0  # (3,) rad
 VELOCITY_CHANGE = 3  # (3,) m/s
 MEAN_VELOCITY_CHANGE = 6  # (3,) m/s, from the step's start to its mean
 GYRO_SCATTER, ACCEL_SCATTER = 9, 10  # rad/s and m/s², RMS about the step's mean
-COLUMNS = 11
+SAMPLE_PERIOD = 11  # s, of the sensor itself
+CLIPPED = 12  # (3,) s for which each axis of the gyro stayed at the end of its range, with that end's sign
+COLUMNS = 15
+
+LEAST_RANGE = 4.2  # rad/s; the smallest usual range is 250°/s
+FLAT = 0.02  # rad/s from sample to sample
+FEWEST_FLAT = 3  # a real peak is flat for fewer samples
 
 
 @compiled
-def increments(readings: Array) -> Array:
-    """Gyro and acceleration (T, 10, 6) to (T, COLUMNS)."""
+def increments(readings: Array, rate: float) -> Array:
+    """Gyro and acceleration (T, 10, 6), resampled from `rate` Hz, to (T, COLUMNS)."""
     result, dt = np.empty((len(readings), COLUMNS)), 1 / SAMPLE_RATE
     for step in range(len(readings)):
         attitude = (0.0, 0.0, 0.0, 1.0)
@@ -53,6 +59,14 @@ def increments(readings: Array) -> Array:
         store(row, TURN, turn)
         store(row, VELOCITY_CHANGE, rotate(to_middle, change))
         store(row, MEAN_VELOCITY_CHANGE, rotate(to_middle, mean_change))
+        row[SAMPLE_PERIOD] = 1 / rate
         row[GYRO_SCATTER] = math.sqrt(gyro_squares / SAMPLES_PER_STEP)
         row[ACCEL_SCATTER] = math.sqrt(accel_squares / SAMPLES_PER_STEP)
+        for axis in range(3):
+            flat = 0.0
+            for sample in range(1, SAMPLES_PER_STEP):
+                value = readings[step, sample, axis]
+                if abs(value) > LEAST_RANGE and abs(value - readings[step, sample - 1, axis]) < FLAT:
+                    flat += math.copysign(1.0, value)
+            row[CLIPPED + axis] = flat * dt * (abs(flat) >= FEWEST_FLAT)
     return result

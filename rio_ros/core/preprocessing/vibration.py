@@ -1,6 +1,7 @@
 """How much the IMU moves in each band of frequencies. No mounting or heading changes these features."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 from scipy.signal import butter
@@ -19,7 +20,7 @@ FLOORS = np.array([1e-4, 1e-4, 1e-3, 1e-3])  # rad/s and m/s², below any IMU's 
 _SECTIONS = np.concatenate(
     [
         butter(2, EDGES[0], "low", fs=SAMPLE_RATE, output="sos"),
-        *(butter(1, band, "band", fs=SAMPLE_RATE, output="sos") for band in zip(EDGES, EDGES[1:], strict=False)),
+        *(butter(1, band, "band", fs=SAMPLE_RATE, output="sos") for band in pairwise(EDGES)),
         butter(2, EDGES[-1], "high", fs=SAMPLE_RATE, output="sos"),
     ]
 ).T.copy()

@@ -37,6 +37,16 @@ STRETCH_S = STRETCH_STEPS * STEP_S
 GAIT_BOUNCE = 0.6  # m/s² RMS; wheels and rotors give less
 SLOWEST = 0.3  # m/s
 QUARTER = math.pi / 2
+CORNER = 15 * DEGREE  # from one stretch to the next
+COURSE_NOISE = 3 * DEGREE
+TURN_SHARE = 0.5  # of the turn since the stretch before, which adds to that
+RATE_SHARE = 0.33  # of the way to each new course rate
+LOST_SHARE = 0.15  # with fewer stretches on the grid, it is laid anew
+FIRST_SHARE = 0.5
+GRID_WALK = 0.1 * DEGREE  # rad/√s
+SHARE_STEP = 0.1  # of the way to each new fit
+MOST_SHARE = 0.8
+CURVE = 1.7 * DEGREE  # rad/s
 
 
 @kernel
@@ -60,30 +70,30 @@ def apply(f: Record, step: Record, platform: Record) -> None:
     course = math.atan2(f.stretch[1], f.stretch[0]) if walked else math.nan
     turn, f.previous_course, f.stretch_bounce = wrapped(course - f.previous_course, math.tau), course, 0.0
     store(f.stretch, 0, (0.0, 0.0, 0.0))
-    if abs(turn) < platform.CORNER * DEGREE and f.aided_s <= 0:
+    if abs(turn) < CORNER and f.aided_s <= 0:
         large_bias.observe(f, turn / STRETCH_S, platform)
         _measure(f, course, turn, platform)
 
 
 @kernel
 def _measure(f: Record, course: float, turn: float, platform: Record) -> None:
-    noise = (platform.COURSE_NOISE * DEGREE) ** 2 + (platform.TURN_SHARE * turn) ** 2
-    f.course_rate_weight += platform.RATE_SHARE * (1 - f.course_rate_weight)
-    f.course_rate += (turn / STRETCH_S + f.straightened - f.course_rate) * platform.RATE_SHARE / f.course_rate_weight
-    if f.on_grid < platform.LOST:
+    noise = COURSE_NOISE**2 + (TURN_SHARE * turn) ** 2
+    f.course_rate_weight += RATE_SHARE * (1 - f.course_rate_weight)
+    f.course_rate += (turn / STRETCH_S + f.straightened - f.course_rate) * RATE_SHARE / f.course_rate_weight
+    if f.on_grid < LOST_SHARE:
         forget(f, GRID_YAW, course + f.yaw_corrections, math.sqrt(noise))
         add_state(f, GRID_YAW, YAW, 1.0)
-        f.on_grid = platform.FIRST_SHARE
+        f.on_grid = FIRST_SHARE
         return
-    f.covariance[GRID_YAW, GRID_YAW] += (platform.GRID_WALK * DEGREE) ** 2 * STRETCH_S
+    f.covariance[GRID_YAW, GRID_YAW] += GRID_WALK**2 * STRETCH_S
     innovation = -predict(f, course)
     variance = predicted_variance(f) + noise
     density = f.on_grid * math.exp(-0.5 * innovation**2 / variance) / math.sqrt(math.tau * variance)
     fits = density / (density + (1 - f.on_grid) / QUARTER)
-    f.on_grid = min(f.on_grid + (fits - f.on_grid) * platform.GRID_SHARE, platform.MOST_SHARE)
+    f.on_grid = min(f.on_grid + (fits - f.on_grid) * SHARE_STEP, MOST_SHARE)
     # A steady turn that is faster than any likely bias is a real curve.
-    curve = math.hypot(platform.CURVE * DEGREE, platform.REACH * f.bias_hint)
-    fits *= math.exp(-0.5 * (f.course_rate / curve) ** 2) * f.course_rate_weight
+    curve = math.hypot(CURVE, f.bias_hint)
+    fits *= max(1 - (f.course_rate / curve) ** 2, 0.0) * f.course_rate_weight
     narrowing = fits / variance * (1 - (1 - fits) * innovation**2 / variance)
     correct(f, fits * innovation / variance, narrowing)
     f.straightened += dot(vector(f.correction, GYRO_BIAS), up_in_body(f))

@@ -17,8 +17,8 @@ MEMORY = [
 ]
 
 INTERVAL_STEPS = 2 * STEP_RATE
-DRIFT_SIGMA = 0.1 * DEGREE  # rad/s that a driver's heading may drift by
-FIRST_SCATTER, LEAST_SCATTER = 1 * DEGREE, 0.05 * DEGREE
+DRIFT_SIGMA = 0.05 * DEGREE  # rad/s that a driver's heading may drift by
+FIRST_SCATTER, MOST_SCATTER, LEAST_SCATTER = 2 * DEGREE, 1 * DEGREE, 0.05 * DEGREE
 SCATTER_SHARE = 0.15  # of the way to each new value
 OUTLIER = 4.0  # sigmas
 
@@ -43,6 +43,8 @@ def apply(f: Record, step: Record, platform: Record) -> None:
         return
     change, f.driver_rate = abs(rate - f.driver_rate), rate
     f.driver_scatter += SCATTER_SHARE * (min(change, OUTLIER * f.driver_scatter) + LEAST_SCATTER - f.driver_scatter)
+    if f.driver_scatter > MOST_SCATTER or f.bias_measured_s > 0:  # it is disturbed, or a rest knew better
+        return
     innovation, noise = rate - predict(f), (2 * f.driver_scatter) ** 2
     if (
         innovation**2 < OUTLIER**2 * (predicted_variance(f) + f.driver_scatter**2)

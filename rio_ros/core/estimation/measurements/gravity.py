@@ -1,4 +1,4 @@
-"""The attitude filter's tilt, where a network gives the velocity and so the accelerometer is not integrated for long."""
+"""The attitude filter's tilt, for platforms whose network leaves the accelerometer little say in the velocity."""
 
 import math
 
@@ -9,6 +9,7 @@ from rio_ros.core.estimation.update import clear_jacobian, update
 from rio_ros.core.vectors import UP, inverse, quaternion, rotate
 
 INTERVAL_STEPS = 10
+TILT_NOISE = 5 * DEGREE  # rad√s
 
 
 @kernel
@@ -24,6 +25,4 @@ def predict(f: Record, step: Record, axis: int) -> float:
 def apply(f: Record, step: Record, platform: Record) -> None:
     if f.steps % INTERVAL_STEPS == 0:
         for axis in range(2):
-            update(
-                f, -predict(f, step, axis), (platform.TILT_NOISE * DEGREE) ** 2 / (INTERVAL_STEPS * STEP_S), math.inf
-            )
+            update(f, -predict(f, step, axis), TILT_NOISE**2 / (INTERVAL_STEPS * STEP_S), math.inf)

@@ -23,6 +23,12 @@ MEMORY = [
     ("bias_exposure_s", "f8"),  # rad of yaw for each rad/s of it
     ("bias_lever", "f8", 3),  # m of position for each rad/s of it
 ]
+USUAL_LEVEL_BIAS = 0.7 * DEGREE  # rad/s
+HINT_SHARE = 0.2  # of the level bias that is expected about the vertical
+RATE_NOISE = 1 * DEGREE  # rad/s, of a straight stretch's course
+STRETCH_WEIGHT = 1.5
+CURVE_LIKELIHOOD = 0.5  # beside 1 for a straight stretch
+LARGE_SHARE = 0.05  # of all gyros
 
 
 @kernel
@@ -37,8 +43,8 @@ def apply(f: Record, step: Record, platform: Record) -> None:
     )
     if f.steps == HINT_STEPS:
         level = norm(cross(vector(f.nominal, GYRO_BIAS), up_in_body(f)))
-        f.bias_hint = max(level - platform.HINT * DEGREE, 0.0)
-        widen(f, GYRO_BIAS, scaled(up_in_body(f), platform.UNEXPLAINED * f.bias_hint))
+        f.bias_hint = max(level - USUAL_LEVEL_BIAS, 0.0)
+        widen(f, GYRO_BIAS, scaled(up_in_body(f), HINT_SHARE * f.bias_hint))
 
 
 @kernel
@@ -46,17 +52,17 @@ def observe(f: Record, course_rate: float, platform: Record) -> None:
     """A stretch with no corner, whose course turned at `course_rate` rad/s."""
     if f.bias_measured_s > 0:
         return
-    known, noise = dot(vector(f.nominal, GYRO_BIAS), up_in_body(f)), platform.RATE_NOISE * DEGREE
+    known, noise = dot(vector(f.nominal, GYRO_BIAS), up_in_body(f)), RATE_NOISE
     best, total, squares = -math.inf, 0.0, 0.0
     for index in range(CANDIDATES):
         bias = SPACING * (index - CANDIDATES // 2)
         straight = math.exp(-0.5 * ((course_rate + known - bias) / noise) ** 2)
-        f.bias_evidence[index] += platform.EVIDENCE * math.log(platform.STRAIGHT + straight)
+        f.bias_evidence[index] += STRETCH_WEIGHT * math.log(CURVE_LIKELIHOOD + straight)
         best = max(best, f.bias_evidence[index])
     for index in range(CANDIDATES):
         bias = SPACING * (index - CANDIDATES // 2)
         likelihood = math.exp(f.bias_evidence[index] - best)
-        large = likelihood * platform.RARE * math.exp(-0.5 * (bias / LARGE_SIGMA) ** 2) / LARGE_SIGMA
+        large = likelihood * LARGE_SHARE * math.exp(-0.5 * (bias / LARGE_SIGMA) ** 2) / LARGE_SIGMA
         total += large + likelihood * math.exp(-0.5 * (bias / platform.gyro_bias_sigma) ** 2) / platform.gyro_bias_sigma
         squares += large * max((bias - known) ** 2 - (2 * platform.gyro_bias_sigma) ** 2, 0.0)
     f.bias_doubt = math.sqrt(squares / total)

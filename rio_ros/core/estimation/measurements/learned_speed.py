@@ -19,10 +19,26 @@ MEMORY = [
 ]
 
 USUAL_MEMORY_S = 60.0
+DOUBT_MEMORY_S = 1.0
+ERROR_MEMORY_S = 5.0
+SCALE_MEMORY_S = 300.0
+DOUBT_SHARE = 0.8  # of the network's sigma
+DISSENT_SHARE = 0.3  # of the difference from the network's speed
+LEAST_SIGMA = 0.3  # of the log speed
+MAYBE_STANDING = 0.3  # a probability
+SILENCE = 1.3  # times the vibration at rest
+MOVING_OFF_S = 2.5
+IMPLAUSIBLE = 2.5  # sigmas
+SURPRISE_COST = 0.02  # nats in each step, for each sigma squared
+OUTLIER = 1.8  # sigmas
+SURE = 2.0  # sigmas from zero, at which the filter knows which way it drives
+WHITE_SHARE = 2.0  # of the sigma that is new in each step
+LEAST_NOISE = 0.05  # m/s
+HUBER = 2.0  # sigmas
 
 
 @kernel
-def predict(f: Record, step: Record, platform: Record, sign: float) -> tuple[float, float]:
+def predict(f: Record, step: Record, sign: float) -> tuple[float, float]:
     """The speed less the network's, which should be zero, and the speed that a relative error is a share of."""
     speed = sign * contact.predict(f, contact.FORWARD)
     told = step.speed * math.exp(f.nominal[NETWORK_SCALE] + step.speed_sigma * f.nominal[NETWORK_ERROR])
@@ -37,30 +53,32 @@ def predict(f: Record, step: Record, platform: Record, sign: float) -> tuple[flo
 
 @kernel
 def apply(f: Record, step: Record, platform: Record) -> None:
-    fade(f, NETWORK_ERROR, 1 - STEP_S / platform.SPEED_MEMORY_S, 1.0)
-    if f.aided_s > 0 or f.moving_s <= 2 * STEP_S:  # when the other sensor ends, its last speed shows both errors
+    fade(f, NETWORK_ERROR, 1 - STEP_S / ERROR_MEMORY_S, 1.0)
+    if f.aided_s > 0 or f.moving_s <= 2 * STEP_S:  # when another sensor ends, its last speed shows both errors
         forget(f, NETWORK_SCALE, 0.0, step.speed_scale_sigma)
         forget(f, NETWORK_ERROR, 0.0, 1.0)
-    if f.at_rest or step.standing > platform.SILENT:  # with no vibration, there is nothing to go by
+    if f.at_rest:
         return
-    fade(f, NETWORK_SCALE, 1 - STEP_S / platform.SPEED_SCALE_S, step.speed_scale_sigma)
+    fade(f, NETWORK_SCALE, 1 - STEP_S / SCALE_MEMORY_S, step.speed_scale_sigma)
     velocity = contact.predict(f, contact.FORWARD)
-    sure = velocity**2 > platform.SURE**2 * predicted_variance(f)
+    own_sigma, sigma = math.sqrt(predicted_variance(f)), math.hypot(step.speed_sigma, step.speed_scale_sigma)
     f.usual_velocity += STEP_S / USUAL_MEMORY_S * (velocity - f.usual_velocity)
     if f.aided_s > 0:
         f.implausible_s = f.speed_doubt = 0.0
         return
-    sigma = math.hypot(step.speed_sigma, step.speed_scale_sigma)
-    f.speed_doubt = platform.DOUBT * sigma
-    surprise = math.log((abs(velocity) + math.sqrt(predicted_variance(f))) / step.speed) / max(
-        sigma, platform.LEAST_SIGMA
-    )
-    f.implausible_s = max(f.implausible_s + (STEP_S if abs(surprise) > platform.IMPLAUSIBLE else -STEP_S), 0.0)
-    f.log_likelihood -= platform.SURPRISE * min(surprise**2, 25.0)
-    if surprise < -platform.OUTLIER:  # it shakes, but has clearly not moved off
+    # The filter cannot see all that it gets wrong about a vehicle. The network's doubt and dissent are a measure of it.
+    doubt = math.hypot(DOUBT_SHARE * sigma * velocity, DISSENT_SHARE * (abs(velocity) - step.speed))
+    f.speed_doubt += STEP_S / DOUBT_MEMORY_S * (doubt - f.speed_doubt)
+
+    surprise = math.log((abs(velocity) + own_sigma) / step.speed) / max(sigma, LEAST_SIGMA)
+    silent = step.standing > MAYBE_STANDING or (surprise > 1 and f.vibration < SILENCE * f.resting_vibration)
+    if silent or (f.has_rested and f.since_rest_s < MOVING_OFF_S):  # then the accelerometer knows better
         return
-    likelihood = f.log_likelihood
-    difference, size = predict(f, step, platform, math.copysign(1.0, velocity if sure else f.usual_velocity))
-    noise = (platform.SPEED_WHITE * step.speed_sigma * size) ** 2 + platform.SPEED_FLOOR**2
-    update(f, -difference, noise, platform.SPEED_HUBER)
-    f.log_likelihood = likelihood
+    f.implausible_s = max(f.implausible_s + (STEP_S if abs(surprise) > IMPLAUSIBLE else -STEP_S), 0.0)
+    likelihood = f.log_likelihood - SURPRISE_COST * min(surprise**2, 25.0)
+    if surprise > -OUTLIER:  # or else it shakes, but has clearly not moved off
+        sign = math.copysign(1.0, velocity if abs(velocity) > SURE * own_sigma else f.usual_velocity)
+        difference, size = predict(f, step, sign)
+        noise = (WHITE_SHARE * step.speed_sigma * size) ** 2 + LEAST_NOISE**2
+        update(f, -difference, noise, HUBER)
+    f.log_likelihood = likelihood  # the update's own would favour any guess that is slow

@@ -23,15 +23,18 @@ INPUTS = [
 ]
 MEMORY = [("missed_m", "f8")]  # one sigma of the way that unfamiliar motion may have covered unseen
 
+FADING_SHARE = 1.0
 SCALE_MEMORY_S = 200.0
 MISSED_SHARE = 0.7  # of an unfamiliar velocity's sigma that may keep one direction
+ERROR_MEMORY_S = 0.8  # of the fading error
+WHITE_SHARE = 0.5  # of the network's sigma that is new in each step
 
 
 @kernel
-def predict(f: Record, step: Record, platform: Record, axis: int) -> float:
+def predict(f: Record, step: Record, axis: int) -> float:
     """The velocity less the network's, which should be zero."""
     told = yawed(vector(step.velocity, 0), yaw_between(quaternion(f.attitude), quaternion(step.level)))[axis]
-    sigma = platform.FADING_SHARE * math.sqrt(step.velocity_variance[axis])
+    sigma = FADING_SHARE * math.sqrt(step.velocity_variance[axis])
     clear_jacobian(f)
     if axis < 2:
         told *= math.exp(f.nominal[NETWORK_SCALE])
@@ -44,7 +47,7 @@ def predict(f: Record, step: Record, platform: Record, axis: int) -> float:
 @kernel
 def apply(f: Record, step: Record, platform: Record) -> None:
     for axis in range(3):
-        fade(f, NETWORK_ERROR + axis, 1 - STEP_S / platform.ERROR_MEMORY_S, 1.0)
+        fade(f, NETWORK_ERROR + axis, 1 - STEP_S / ERROR_MEMORY_S, 1.0)
     if f.at_rest:
         return
     fade(f, NETWORK_SCALE, 1 - STEP_S / SCALE_MEMORY_S, platform.scale_sigma)
@@ -52,8 +55,9 @@ def apply(f: Record, step: Record, platform: Record) -> None:
         for axis in range(2):
             add_state(f, POSITION + axis, NETWORK_SCALE, mean_velocity(f)[axis] * STEP_S)
     for axis in range(3):
-        noise = platform.WHITE_SHARE**2 * step.velocity_variance[axis]
-        update(f, -predict(f, step, platform, axis), noise, math.inf)
+        noise = WHITE_SHARE**2 * step.velocity_variance[axis]
+        f.covariance[VELOCITY + axis, VELOCITY + axis] += platform.network_noise**2 * step.velocity_variance[axis]
+        update(f, -predict(f, step, axis), noise, math.inf)
     if step.unfamiliar and f.aided_s <= 0:
         missed = f.missed_m + MISSED_SHARE * math.sqrt(step.velocity_variance[0]) * STEP_S
         for axis in range(2):

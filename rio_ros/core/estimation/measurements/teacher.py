@@ -6,6 +6,7 @@ from rio_ros.core.arrays import DEGREE, STEP_S, Array
 from rio_ros.core.compiled import kernel
 from rio_ros.core.estimation.history import KEPT_STEPS, earlier, predict_earlier
 from rio_ros.core.estimation.initialisation import restart_vehicle
+from rio_ros.core.estimation.measurements.no_slip import SEARCH_S
 from rio_ros.core.estimation.state import (
     GYRO_BIAS,
     POSITION,
@@ -47,6 +48,19 @@ ALIGNING_S = 5.0
 OLDEST_S = (KEPT_STEPS - 1) * STEP_S
 TIMEOUT_S = 2.5
 LONGEST_REJECTION_S = 3.0
+ALIGN_SIGMA = 20 * DEGREE
+BIAS_SIGMA = 1 * DEGREE  # rad/s; a teacher can show a larger bias than the IMU alone
+FIRST_NOISE = 0.1  # m
+FIRST_NOISE_S = 0.05  # of travel, which adds to that
+YAW_WALK = 0.03 * DEGREE  # rad/√s
+DRIFT = 0.04  # √s, times the speed
+BACKWARD_NOISE = 0.05  # m/s/√s, of integrating back to the time of a pose
+DIFFERENCE_VARIANCE = 2.0  # of two poses, in units of the noise of one
+NOISE_SHARE = 0.1  # by which the log of the noise follows each pose
+LEAST_NOISE = 0.03  # m
+GATE = 25.0  # NIS
+WILD_NIS = 100.0  # such a pose is not used
+HUBER = 2.0  # sigmas
 
 
 @kernel
@@ -95,18 +109,16 @@ def _align(f: Record, steps: Array, platform: Record) -> None:
         f.teacher_rejected_s = math.inf
         return
     forget(f, TEACHER_YAW, math.atan2(ours[1], ours[0]) - math.atan2(theirs[1], theirs[0]), 0.0)
-    f.covariance[YAW, YAW] += (platform.ALIGN_SIGMA * DEGREE) ** 2
+    f.covariance[YAW, YAW] += ALIGN_SIGMA**2
     if f.bias_measured_s == 0:
-        widen(f, GYRO_BIAS, scaled(up_in_body(f), platform.TAUGHT_BIAS * DEGREE))
-    if platform.no_slip and not (
-        (f.has_rested or f.moving_s > platform.SEARCH_S) and 0.5 < norm(ours) / norm(theirs) < 2
-    ):
+        widen(f, GYRO_BIAS, scaled(up_in_body(f), BIAS_SIGMA))
+    if platform.no_slip and not ((f.has_rested or f.moving_s > SEARCH_S) and 0.5 < norm(ours) / norm(theirs) < 2):
         # What the filter made of a wrong speed is worthless.
         restart_vehicle(f, step, platform, speed, speed / 3)
         ours = vector(f.nominal, VELOCITY)
         f.nominal[TEACHER_YAW] = math.atan2(ours[1], ours[0]) - math.atan2(step.teacher_move[1], step.teacher_move[0])
 
-    f.teacher_noise = (platform.FIRST_NOISE + platform.FIRST_NOISE_S * speed) ** 2
+    f.teacher_noise = (FIRST_NOISE + FIRST_NOISE_S * speed) ** 2
     for axis in range(2):
         for other in range(POSITION + 2, STATES):  # nothing that the teacher shows moves the track so far
             f.covariance[POSITION + axis, other] = f.covariance[other, POSITION + axis] = 0.0
@@ -130,27 +142,27 @@ def _anchor(f: Record, steps: Array) -> None:
 def _follow(f: Record, steps: Array, platform: Record) -> None:
     step = steps[len(steps) - 1]
     move = yawed(vector(step.teacher_move, 0), f.nominal[TEACHER_YAW])
-    f.covariance[TEACHER_YAW, TEACHER_YAW] += (platform.TEACHER_WALK * DEGREE) ** 2 * step.teacher_span_s
+    f.covariance[TEACHER_YAW, TEACHER_YAW] += YAW_WALK**2 * step.teacher_span_s
     for axis in range(2):
         f.nominal[TEACHER_POSITION + axis] += move[axis]
         add_state(f, TEACHER_POSITION + axis, TEACHER_YAW, move[0] if axis else -move[1])
-        drift = platform.TEACHER_DRIFT**2 * dot(move, move) / step.teacher_span_s
+        drift = DRIFT**2 * dot(move, move) / step.teacher_span_s
         f.covariance[TEACHER_POSITION + axis, TEACHER_POSITION + axis] += drift
 
-    noise = f.teacher_noise + platform.BACK_NOISE**2 * step.teacher_age_s**3 / 3
+    noise = f.teacher_noise + BACKWARD_NOISE**2 * step.teacher_age_s**3 / 3
     nis = excess = 0.0
     for axis in range(2):
         miss = predict(f, steps, axis)
         nis += miss**2 / (predicted_variance(f) + noise)
         # The teacher's noise changes from pose to pose. A miss that lasts is ours, and must not pass for noise.
-        excess += min((miss - f.teacher_miss[axis]) ** 2 / (platform.JITTER * noise), 9.0) / 2 - 0.5
-    f.teacher_noise = max(f.teacher_noise * math.exp(platform.NOISE_SHARE * excess), platform.LEAST_NOISE**2)
-    if f.at_rest and nis > platform.TEACHER_GATE / 2:
+        excess += min((miss - f.teacher_miss[axis]) ** 2 / (DIFFERENCE_VARIANCE * noise), 9.0) / 2 - 0.5
+    f.teacher_noise = max(f.teacher_noise * math.exp(NOISE_SHARE * excess), LEAST_NOISE**2)
+    if f.at_rest and nis > GATE / 2:
         f.rest_vetoed_s = TIMEOUT_S
-    f.teacher_rejected_s = f.teacher_rejected_s + step.teacher_span_s if nis > platform.TEACHER_GATE else 0.0
+    f.teacher_rejected_s = f.teacher_rejected_s + step.teacher_span_s if nis > GATE else 0.0
     f.aided_s = TIMEOUT_S
     for axis in range(2):
-        if nis < platform.TEACHER_SKIP:
-            update(f, -predict(f, steps, axis), noise, platform.TEACHER_HUBER)
+        if nis < WILD_NIS:
+            update(f, -predict(f, steps, axis), noise, HUBER)
     for axis in range(2):
         f.teacher_miss[axis] = predict(f, steps, axis)

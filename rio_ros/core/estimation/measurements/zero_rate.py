@@ -27,6 +27,7 @@ PAUSE_RATE, PAUSE_SPEED = 5 * DEGREE, 0.1  # rad/s and m/s, of a device held by 
 SLOWEST_TURN = 0.3 * DEGREE  # a quiet IMU that reads so far from a known bias is turning
 LONGEST_TURN_S = 30.0  # if that goes on for longer, the known bias was wrong
 LONGEST_PAN_S = 10.0
+PAUSE_NOISE = 0.5 * DEGREE  # rad/s; even a steady pause may be a slow turn
 
 
 @kernel
@@ -39,7 +40,7 @@ def predict(f: Record, axis: int) -> float:
 @kernel
 def apply(f: Record, step: Record, platform: Record) -> None:
     paused = platform.handheld and norm(vector(f.angular_velocity, 0)) < PAUSE_RATE
-    if not (f.at_rest or (paused and norm(mean_velocity(f)) < PAUSE_SPEED)):
+    if not (f.at_rest or (paused and math.hypot(mean_velocity(f)[0], mean_velocity(f)[1]) < PAUSE_SPEED)):
         f.still_steps, f.quiet_turn_s = 0, 0.0
         if platform.handheld and 0 < f.bias_measured_s < LONGEST_PAN_S and not f.pan_allowed_for:
             _allow_for_a_pan(f)
@@ -65,7 +66,7 @@ def _measure(f: Record, platform: Record) -> None:
     # Vibration averages out within a block. Sway, which lasts from step to step, does not.
     scatter, sway = f.still_squares / BLOCK_STEPS - dot(mean, mean), f.still_products / BLOCK_STEPS - dot(mean, mean)
     noise = REST_NOISE**2 + abs(scatter) / BLOCK_STEPS / 3 + max(sway, 0.0)
-    noise += f.held_by_hand * (platform.PAUSE_NOISE * DEGREE) ** 2
+    noise += f.held_by_hand * PAUSE_NOISE**2
     surprise, firm = subtract(mean, vector(f.nominal, GYRO_BIAS)), noise < SLOWEST_TURN**2
     clear_jacobian(f)
     store(f.jacobian, GYRO_BIAS, scaled(surprise, 1 / (norm(surprise) + 1e-12)))
