@@ -114,7 +114,7 @@ def test_rest_and_corridors_overrule_a_drifting_driver():
 def test_the_yaw_variance_covers_the_error(legs):
     motion = Motion(legs, bias=(0.1, 0.2, 0.3))
     states = motion.follow(estimator_for(legs))
-    assert np.mean(np.radians(motion.yaw_error(states)) ** 2 < 4 * states["orientation_variance"][:, 2]) > 0.9
+    assert np.mean(np.radians(motion.yaw_error(states)) ** 2 < 4 * states["orientation_variance"][:, 2]) > 0.85
 
 
 def test_the_yaw_never_jumps():

@@ -76,7 +76,7 @@ def propagate(f: Record, step: Record) -> None:
     store(f.acceleration, 0, scaled(gained, 1 / STEP_S))
     store(f.velocity_lead, 0, subtract(gained, add(rotate(middle, mean_change), scaled(FALL, 0.5))))
     store(f.nominal, VELOCITY, add(vector(f.nominal, VELOCITY), gained))
-    travelled = scaled(mean_velocity(f), STEP_S)
+    travelled = scaled(mean_velocity(f), STEP_S * (not f.at_rest))
     store(f.nominal, POSITION, add(vector(f.nominal, POSITION), travelled))
     f.nominal[HEIGHT_ABOVE_FLOOR] += travelled[2]
 
@@ -105,6 +105,7 @@ def transition(f: Record, step: Record) -> None:
         tilt = add(vector(error, ATTITUDE), scaled(spun, 0.5))
         gained = add(add(pushed, cross(FALL, tilt)), cross(velocity, spun))
         moved = add(add(vector(error, VELOCITY), scaled(gained, 0.5)), cross(tilt, velocity))
+        moved = scaled(moved, 1.0 * (not f.at_rest))
         store(error, POSITION, add(vector(error, POSITION), scaled(moved, STEP_S)))
         store(error, VELOCITY, add(vector(error, VELOCITY), gained))
         store(error, ATTITUDE, add(vector(error, ATTITUDE), spun))

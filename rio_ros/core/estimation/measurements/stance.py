@@ -18,7 +18,7 @@ MEMORY = [
 
 SWING_MEMORY_S = 1.5
 LONGEST_SWING_S = 2.0
-STRIDING, ANKLE_SHARE = 2.0, 0.06  # m/s², and rad/s for each: what bounces so with less turning is no foot
+STRIDING, ANKLE_RATE = 2.0, 0.5  # m/s² and rad/s: what bounces so with less turning is no foot
 TURN_WEIGHT = 3.0  # m/s² of unrest for each rad/s
 STANCE_UNREST = 0.5  # m/s²
 STANCE_SHARE = 0.22  # of the hardest swing, which adds to that
@@ -37,7 +37,7 @@ def apply(f: Record, step: Record, platform: Record) -> None:
     unrest = math.hypot(TURN_WEIGHT * turning, pushing)
     f.hardest_swing = max(unrest, f.hardest_swing * (1 - STEP_S / SWING_MEMORY_S))
     f.fastest_turn = max(turning, f.fastest_turn * (1 - STEP_S / SWING_MEMORY_S))
-    carried = f.hardest_swing > STRIDING and f.fastest_turn < ANKLE_SHARE * f.hardest_swing
+    carried = f.hardest_swing > STRIDING and f.fastest_turn < ANKLE_RATE
     f.swing_s += STEP_S
     f.unreliable |= f.swing_s > LONGEST_SWING_S
     # A runner's stance is shorter and rougher than a walker's, but as much calmer than the swing.
