@@ -4,19 +4,23 @@ import argparse
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
 from benchmarks.node_process import RIO_NODE, Subject, running
 from rio_ros.core.arrays import Array
+from rio_ros.core.inference.predictors import FootModel
 from rio_ros.core.odometer import Odometer
 from rio_ros.core.samples import Samples
-from rio_ros.core.settings import DEFAULT_MODEL, Settings
-from rio_ros.core.simulation import simulate_walk
-from rio_ros.data.model_files import load_model
+from rio_ros.core.simulation import simulate_drive, simulate_walk
 from rio_ros.ros.messages import encode_imu
 
-WARM_UP_S = 5  # of each run, left out of the figures
+WARM_UP_S = 8  # of each run, left out of the figures
+MOTIONS: dict[str, Callable[[float, float], tuple[Samples, Array, Array]]] = {
+    "walking": simulate_walk,
+    "driving": simulate_drive,
+}
 STOCK_NODE = """
 import rclpy
 from rclpy.qos import QoSProfile, ReliabilityPolicy
@@ -32,7 +36,7 @@ rclpy.spin(node)
 
 def completing_samples(samples: Samples) -> Array:
     """For each state, the index of the last sample that it needs."""
-    odometer = Odometer(load_model(DEFAULT_MODEL), Settings(adaptation="off"))
+    odometer = Odometer(FootModel())  # every model gives its states at the same samples
     counts = [len(odometer.push(samples[index : index + 1])) for index in range(len(samples))]
     return np.repeat(np.arange(len(samples)), counts)
 
@@ -61,17 +65,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=int, default=30, choices=range(1, 240), metavar="1..239")
     parser.add_argument("--rates", type=int, nargs="+", default=[200, 1000])
-    parser.add_argument("--modes", nargs="+", default=["causal", "naive"], help="naive adapts on every batch")
+    parser.add_argument("--motions", nargs="+", default=list(MOTIONS), choices=MOTIONS)
+    parser.add_argument("--modes", nargs="+", default=["causal"], help="naive adapts on every batch")
     args = parser.parse_args()
-    print("Hz    node          CPU %  x stock  lost in  lost out  updates  latency in ms: median    99 %  longest")
+    print("Hz    node             CPU %  x stock  lost in  lost out  updates  latency in ms: median    99 %  longest")
     for rate in args.rates:
-        samples = simulate_walk(WARM_UP_S + args.seconds, rate)[0]
-        samples = replace(samples, time=samples.time + time.time())
-        needed = completing_samples(samples)
         with running(["-c", STOCK_NODE]) as stock:
-            stock_load, _ = publish(stock, samples, rate)
-        print(f"{rate:<5} {'stock':<12} {100 * stock_load:6.2f}", flush=True)
-        for mode in args.modes:
+            stock_load, _ = publish(stock, simulate_walk(WARM_UP_S + args.seconds, rate)[0], rate)
+        print(f"{rate:<5} {'stock':<15} {100 * stock_load:6.2f}", flush=True)
+        for motion, mode in product(args.motions, args.modes):
+            samples = MOTIONS[motion](WARM_UP_S + args.seconds, rate)[0]
+            samples = replace(samples, time=samples.time + time.time())
+            needed = completing_samples(samples)
             with running([*RIO_NODE, "--ros-args", "-p", f"adaptation:={mode}", "--"]) as rio:
                 load, sent_ns = publish(rio, samples, rate)
                 reported = rio.reported()
@@ -80,8 +85,8 @@ def main() -> None:
             latencies_ms = np.nan if lost_out else (arrived_ns - sent_ns[needed])[needed > WARM_UP_S * rate] / 1e6
             median, late, longest = np.percentile(latencies_ms, [50, 99, 100])
             print(
-                f"{rate:<5} {'rio ' + mode:<12} {100 * load:6.2f} {load / stock_load:8.2f} {lost_in:8} {lost_out:9} "
-                f"{reported['updates']:>8} {median:22.2f} {late:7.2f} {longest:8.2f}",
+                f"{rate:<5} {motion + ' ' + mode:<15} {100 * load:6.2f} {load / stock_load:8.2f} {lost_in:8} "
+                f"{lost_out:9} {reported['updates']:>8} {median:22.2f} {late:7.2f} {longest:8.2f}",
                 flush=True,
             )
 

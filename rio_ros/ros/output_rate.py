@@ -52,7 +52,7 @@ class RateConverter:
                 state = self._state
                 if state is not None and stamp + slack_s >= self._due and 0 <= stamp - state["time"] < OLDEST_STATE_S:
                     converted.append(self._follow(self._carried(state, stamp)))
-                    self._due = max(self._due, stamp - slack_s) + self._period_s
+                    self._due = (self._due if stamp - self._due < 2 * slack_s else stamp) + self._period_s
             self.samples_wanted = int(max(1, (self._due - self._readings[-1][0]) * segment.rate + 0.5))
         self._state = waiting[-1] if waiting else self._state
         return np.array(converted, STATE)

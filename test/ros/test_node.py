@@ -15,6 +15,18 @@ from rio_ros.data.readers import read_recording
 from rio_ros.ros.reference import NODE_FIELDS
 
 DEFAULTS = ("--params-file", str(shipped("config") / "rio.yaml"))
+WITHOUT_TORCH = """
+import sys
+from rio_ros.ros.main import main
+
+class NoTorch:
+    def find_spec(self, name, *_):
+        if name == "torch":
+            raise ModuleNotFoundError(name=name)
+
+sys.meta_path.insert(0, NoTorch())
+sys.exit(main())
+"""
 
 
 def stamped(samples):
@@ -109,7 +121,7 @@ def test_uncertainty_is_published_as_numbers_and_for_filters(rio, model, walk):
 
 
 def test_unfamiliar_motion_is_reported_with_what_to_do(rio, model, real_data):
-    samples = stamped(read_recording(min((real_data / "corpus/wheeled/test").glob("*.npz"))).samples)
+    samples = stamped(read_recording(min((real_data / "corpus/drone/test").glob("euroc-*.npz"))).samples[:6000])
     expected = offline(model, samples)
     assert expected["unfamiliar"].any()
     samples = samples[samples.time <= expected["time"][expected["unfamiliar"]][:200][-1]]
@@ -178,8 +190,7 @@ def test_a_bad_start_gives_one_message(graph, parameters, words):
 
 
 def test_a_python_without_torch_is_told_how_to_build(graph):
-    without_torch = "import sys; sys.modules['torch'] = None; from rio_ros.ros.main import main; sys.exit(main())"
-    process = graph.spawn(python=("-c", without_torch))
+    process = graph.spawn(python=("-c", WITHOUT_TORCH))
     assert process.popen.wait(120) == 1
     assert "cannot import torch" in process.output
     assert "python -m colcon build" in process.output

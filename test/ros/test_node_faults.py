@@ -240,7 +240,8 @@ def test_a_still_imu_has_twelve_sane_variances(rio, model):
     assert_twelve_sane_variances(rio, model, simulate_walk(10, rest_s=10)[0])
 
 
-def test_an_ensemble_of_one_has_twelve_sane_variances(start, model, tmp_path):
+def test_an_ensemble_of_one_has_twelve_sane_variances(start, tmp_path):
+    model = load_model("pedestrian")
     network = type(model.network)(1, model.network.width)
     shapes = network.state_dict()
     network.load_state_dict({key: value[: len(shapes[key])] for key, value in model.network.state_dict().items()})

@@ -26,7 +26,7 @@ from rio_ros.ros.warm_up import warm_up
 warm_up(model := Odometer().model, "causal", taught=True)
 modules = set(sys.modules)
 with event.install_recorder("numba:compiler_lock") as loads:
-    for samples, position, orientation in (simulate_walk(30), simulate_drive(30)):
+    for samples, position, orientation in (simulate_walk(21, rest_s=1), simulate_drive(15)):
         odometer = Odometer(model)
         Teacher(odometer).observe(Reference(samples.time, position, orientation)[::20])
         localizer = GnssLocalizer(odometer.report)
@@ -93,7 +93,7 @@ def test_no_fix_is_lost_and_every_initial_pose_is_obeyed(start, model, walk):
 
     samples = replace(walk, time=walk.time + EPOCH)[:500]
     counts = [len(offline(model, samples[:end])) for end in (400, 500)]
-    rio = start(adaptation="off")
+    rio = start(model="foot")  # starts quickly, as it needs no torch
     in_map = rio.listen(Odometry, "rio/odom_map")
     initial, fixes = (
         rio.node.create_publisher(PoseWithCovarianceStamped, name, RELIABLE) for name in ("initialpose", "rio/fix")

@@ -10,6 +10,8 @@ from scipy.spatial.transform import Rotation
 from rio_ros.core.arrays import resampled
 from rio_ros.core.odometer import Odometer
 from rio_ros.core.settings import Settings
+from rio_ros.core.simulation import simulate_drive
+from rio_ros.data.model_files import load_model
 from rio_ros.ros.output_rate import RateConverter
 
 
@@ -41,9 +43,10 @@ def test_the_pose_is_the_integral_of_the_twist_and_stays_with_the_filter(model, 
     assert (attitude[last].inv() * Rotation.from_quat(filtered["orientation"][nearest])).magnitude() < 0.03
 
 
-def test_the_node_publishes_at_the_rate_that_is_set(start, model, walk):
-    samples = replace(walk, time=walk.time + 1e9)[:1600]
-    rio = start(adaptation="off", output_rate=100.0)
+def test_the_node_publishes_at_the_rate_that_is_set(start):
+    model, samples = load_model("vehicle"), simulate_drive(8, speeds=[(2, 3)])[0]
+    samples = replace(samples, time=samples.time + 1e9)
+    rio = start(model="vehicle", output_rate=100.0)
     rio.send(samples, answers=780)
     messages, filtered = rio.odometry[:780], offline(model, samples)
     np.testing.assert_allclose(np.diff(stamps(messages)), 0.01, atol=1e-5)
