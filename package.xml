@@ -23,7 +23,7 @@
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>tf2_msgs</exec_depend>
 
-  <!-- torch, numba, pyulog, rosbags, vqf and safetensors come from pip, into a virtual environment: see docs/install.md. -->
+  <!-- torch, numba, pymap3d, pyulog, rosbags, vqf and safetensors come from pip, into a virtual environment: see docs/install.md. -->
   <exec_depend>python3-h5py</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-lz4</exec_depend>

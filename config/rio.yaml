@@ -18,6 +18,15 @@
     # Broadcast the pose on /tf. Leave it off if anything else gives the same frame a parent.
     publish_tf: false
 
+    # An Odometry or stamped twist topic with the wheels' speed, or auto. Empty: none.
+    wheels: ""
+
+    # A FluidPressure topic that gives the height, or auto. Empty: none.
+    barometer: ""
+
+    # A MagneticField topic that bounds the heading's drift, or auto. Empty: none.
+    magnetometer: ""
+
     # An Odometry topic to learn the rig from while it works. Empty: none.
     teacher: ""
 

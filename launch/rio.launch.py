@@ -16,6 +16,10 @@ ARGUMENTS = {
     "imu_topic": ("imu/data", "The sensor_msgs/Imu topic."),
     "model": ("", "A shipped model's name or a model file. Empty: as params_file says."),
     "teacher": ("", "An Odometry topic to learn the rig from. Empty: as params_file says."),
+    "wheels": ("", "An Odometry or twist topic with the wheels' speed, or auto. Empty: as params_file says."),
+    "barometer": ("", "A FluidPressure topic, or auto. Empty: as params_file says."),
+    "magnetometer": ("", "A MagneticField topic, or auto. Empty: as params_file says."),
+    "gnss": ("", "A NavSatFix topic. Empty: as params_file says."),
     "params_file": (str(CONFIG / "rio.yaml"), "The node's parameters."),
     "use_sim_time": ("false", "Follow /clock."),
     "namespace": ("", "The namespace of the node and its topics."),
@@ -24,6 +28,7 @@ ARGUMENTS = {
     "rviz": ("false", "Open RViz on the path, the pose and its covariance."),
     "rviz_frame": ("odom", "RViz's fixed frame. Choose map to follow the fixes and to send a pose."),
 }
+PARAMETERS = ("model", "teacher", "wheels", "barometer", "magnetometer", "gnss", "managed")
 
 
 def nodes(context: LaunchContext) -> list[Node]:
@@ -33,8 +38,8 @@ def nodes(context: LaunchContext) -> list[Node]:
         raise FileNotFoundError(f"params_file {params_file} does not exist. Start from {CONFIG / 'rio.yaml'}.")
     clock = {"use_sim_time": ParameterValue(LaunchConfiguration("use_sim_time"), value_type=bool)}
     chosen = {
-        name: ParameterValue(LaunchConfiguration(name), value_type=kind)
-        for name, kind in (("model", str), ("teacher", str), ("managed", bool))
+        name: ParameterValue(LaunchConfiguration(name), value_type=bool if name == "managed" else str)
+        for name in PARAMETERS
         if given[name]
     }
     tf = [("/tf", "tf"), ("/tf_static", "tf_static")] if IfCondition(given["remap_tf"]).evaluate(context) else []

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from rio_ros.core.samples import Samples
 
 SECONDS = (2, 600)
+GAINS = {"wheels": "the speed", "barometer": "the height", "magnetometer": "the heading", "gnss": "the place"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,14 +35,19 @@ def run(args: argparse.Namespace) -> int:
 
     settings = settings_from(args, Settings)
     if _is_topic(args.input):
-        health, notes = examine(_listen(args.input, args.seconds).chunks(), args.model, settings), []
+        samples, offered = _listen(args.input, args.seconds)
+        health, notes = examine(samples.chunks(), args.model, settings), []
     else:
         stream = stream_recording(args.input, **reading_from(args))
         health, notes = examine(stream, args.model, settings), stream.notes
+        offered = stream.offered()
     for note in notes:
         print(f"  {'file':<11}{note}")
     for finding in health.findings:
         print(f"{'!' if finding.warning else ' '} {finding.label:<11}{finding.text}")
+    for sensor, sources in offered.items():
+        chosen = shlex.quote(sources[0]) if len(sources) > 1 or _is_topic(args.input) else "auto"
+        print(f"  {'also':<11}{', '.join(sources)} can give {GAINS[sensor]}: add --{sensor} {chosen}.")
     print(f"\nVerdict: {health.verdict}")
     _print_parameters(
         health.parameters | ({} if args.model == DEFAULT_MODEL else {"model": args.model}), health.refusal
@@ -56,7 +62,7 @@ def _is_topic(name: str) -> bool:
     return bool(re.fullmatch(r"/?\w+(/\w+)*", name)) and not path.exists() and not in_folder
 
 
-def _listen(topic: str, seconds: float) -> "Samples":
+def _listen(topic: str, seconds: float) -> "tuple[Samples, dict[str, list[str]]]":
     if not SECONDS[0] <= seconds <= SECONDS[1]:
         raise RioError(f"--seconds cannot be {seconds:g}. Choose from {SECONDS[0]} to {SECONDS[1]}.")
     try:

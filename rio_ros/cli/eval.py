@@ -9,6 +9,7 @@ from typing import Any
 
 from rio_ros.cli.options import add_overwrite, add_reading, add_settings, reading_from, settings_from
 from rio_ros.core.settings import DEFAULT_MODEL, Settings
+from rio_ros.data.read_options import SensorOptions
 from rio_ros.data.splits import SPLITS, expand_inputs
 from rio_ros.evaluation.settings import ScoreSettings
 
@@ -48,6 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--split", default="test", choices=SPLITS, help="The part of a dataset to score. Default: %(default)s.")
     add_overwrite(parser)
     add_reading(parser)
+    add_settings(parser, SensorOptions)
     add_settings(parser, ScoreSettings)
     add_settings(parser, Settings, skip=["adaptation"])
 
@@ -65,13 +67,13 @@ def run(args: argparse.Namespace) -> int:
     inputs = expand_inputs(args.inputs, args.split)
     settings = settings_from(args, Settings, adaptation=Settings.adaptation)
     models = args.model or ([DEFAULT_MODEL] if args.adaptation or not args.track else [])
-    scoring, teacher = settings_from(args, ScoreSettings), None
+    scoring, sensors, teacher = settings_from(args, ScoreSettings), settings_from(args, SensorOptions), None
     if scoring.teach_until:
         teacher = partial(_teach, until_s=scoring.teach_until)
     methods = methods_to_compare(
-        models, args.adaptation or [settings.adaptation], args.track, args.track_topic, teacher
+        models, args.adaptation or [settings.adaptation], args.track, args.track_topic, sensors, teacher
     )
-    evaluator = Evaluator(methods, reading_from(args), args.reference, settings, scoring)
+    evaluator = Evaluator(methods, reading_from(args), args.reference, settings, scoring, sensors)
     evaluator.check(inputs)
     planned = plan_results(evaluator, inputs, args.out, args.overwrite)
 

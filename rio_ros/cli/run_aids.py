@@ -1,11 +1,12 @@
-"""The optional inputs of `rio run`: a teacher and position fixes."""
+"""The optional inputs of `rio run`: other sensors, a teacher and position fixes."""
 
 import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rio_ros.core.declarations import Declared, setting
+from rio_ros.core.declarations import setting
+from rio_ros.data.read_options import SensorOptions
 
 if TYPE_CHECKING:
     from rio_ros.core.odometer import Odometer
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Aids(Declared):
+class Aids(SensorOptions):
     teacher: str = setting(
         "", "Another odometry to learn the rig from: a topic, a tf child frame, a TUM file, or auto for the only one."
     )
@@ -29,14 +30,6 @@ class Aids(Declared):
         "", "The IMU's known poses on a map: a topic or a TUM file. Adds DIR/<name>.map.tum and .map.csv."
     )
     fix_sigma: float = setting(0.5, "How far off a fix may be, in m on each axis.", limits=(0, 1e4))
-    gnss: str = setting(
-        "",
-        "Place the track on the Earth by GNSS: a NavSatFix topic, or auto for the only one or a phone's location. "
-        "Adds DIR/<name>.map.tum, .map.csv and .gpx.",
-    )
-    map_origin: str = setting(
-        "", "The GNSS map's origin as 'latitude longitude altitude', in degrees and m. Empty: the first fix."
-    )
 
     @property
     def teaches(self) -> bool:

@@ -68,6 +68,7 @@ class Job:
             return states
 
         try:
+            sensor_notes = stream.give_sensors(odometer, self.aids)
             teacher = self.aids.teacher_for(odometer, path, self.reading)
             map_track = self.aids.map_track(stream, odometer)
             summary = write_track(drafts, name, states())
@@ -75,7 +76,7 @@ class Job:
             line = f"rio: {error}" if isinstance(error, InputError) else f"rio: {path}: {error}"
             return Outcome(line, stream.notes + odometer.report.remarks(), refused=True)
 
-        remarks = stream.notes + odometer.report.remarks() + (teacher.remarks() if teacher else [])
+        remarks = stream.notes + sensor_notes + odometer.report.remarks() + (teacher.remarks() if teacher else [])
         if map_track:
             remarks += map_track.write(drafts, name, self.out)
         if summary.tracks > 1:

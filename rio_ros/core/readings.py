@@ -13,6 +13,7 @@ class Readings:
     values: Array  # (N, C), as `data/side_sensors.py` lists them
     source: str = ""  # the topic, array or file that they came from
     frame: str = ""  # their `frame_id`, if they have one
+    offset: tuple[float, float, float] = (0.0, 0.0, 0.0)  # m, the sensor's place in the IMU's frame
 
     def __len__(self) -> int:
         return len(self.time)

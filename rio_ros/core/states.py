@@ -22,6 +22,8 @@ STATE = np.dtype(
         ("ensemble_variance", "f8"),  # (m/s)², how much the frozen members disagree
         ("at_rest", "?"),  # the body stands, and its velocity is held at zero
         ("aided", "?"),  # another odometry gives the velocity
+        ("wheel_verdict", "i1"),  # 0: nothing is wrong with the wheels, 1: they slip, 2: their reading is frozen
+        ("wheel_scale", "f8"),  # their speed over the true one
         ("unfamiliar", "?"),  # the model was not trained on motion like this
         ("platform", "U7"),  # carried, foot, vehicle or other; empty until the motion has shown it
         ("updates", "i8"),  # batches adapted on so far

@@ -18,3 +18,27 @@ class ReadOptions(Declared):
     @property
     def describes_table(self) -> bool:
         return bool(self.rate or self.time_column or self.gyro_columns or self.accel_columns)
+
+
+@dataclass(frozen=True)
+class SensorOptions(Declared):
+    """Where the sensors beside the IMU are in an input. Each is off while it is empty."""
+
+    wheels: str = setting("", "Use the wheels' speed: an Odometry or twist topic, or auto for the input's own.")
+    barometer: str = setting("", "Use the pressure for the height: a FluidPressure topic, or auto for the input's own.")
+    magnetometer: str = setting(
+        "", "Use the compass for the heading: a MagneticField topic, or auto for the input's own."
+    )
+    gnss: str = setting(
+        "",
+        "Place the track on the Earth by GNSS: a NavSatFix topic, or auto for the only one or a phone's location. "
+        "Adds DIR/<name>.map.tum, .map.csv and .gpx.",
+    )
+    map_origin: str = setting(
+        "", "The GNSS map's origin as 'latitude longitude altitude', in degrees and m. Empty: the first fix."
+    )
+
+    @property
+    def filtered(self) -> dict[str, str]:
+        """Those that the odometer takes. GNSS acts on the map instead."""
+        return {"wheels": self.wheels, "barometer": self.barometer, "magnetometer": self.magnetometer}

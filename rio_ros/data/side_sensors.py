@@ -1,6 +1,7 @@
 """The sensors beside the IMU, and where messages and `.npz` files keep their values."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
@@ -8,6 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rio_ros.core.readings import Readings
+
+NOT_MEASURED = re.compile(r"cmd|command|setpoint|odometry/filtered|(^|/)rio/")  # commands, and what may hold our output
+PREFERRED = re.compile("wheel|encoder|diff_?drive")
 
 
 class SideSensor(NamedTuple):
@@ -32,6 +36,11 @@ class SideSensor(NamedTuple):
         table = np.fromiter(chain.from_iterable(row(*message) for message in messages), float)
         table = table.reshape(-1, 1 + self.width)
         return Readings(table[:, 0], table[:, 1:], source, frame.lstrip("/"))
+
+
+def topic_rank(topic: str) -> int | None:
+    """The setting auto takes the topic with the lowest, and never one with None."""
+    return None if NOT_MEASURED.search(topic) else 0 if PREFERRED.search(topic) else 1
 
 
 def _forward_speed(message: Any) -> Sequence[float]:

@@ -11,6 +11,7 @@ from rio_ros.core.arrays import Array
 from rio_ros.core.errors import RioError
 from rio_ros.core.preprocessing.hacf import Steps
 from rio_ros.core.settings import Settings
+from rio_ros.data.read_options import SensorOptions
 from rio_ros.data.readers import input_name, input_names, stream_recording
 from rio_ros.data.readers.opening import InputError
 from rio_ros.data.recording import Reference
@@ -51,6 +52,7 @@ class Evaluator:
     reference: str
     settings: Settings
     scoring: ScoreSettings
+    sensors: SensorOptions
 
     @property
     def given_tracks(self) -> list[GivenTrack]:

@@ -12,6 +12,7 @@ from rio_ros.core.arrays import Array
 from rio_ros.core.errors import RioError
 from rio_ros.core.settings import Settings
 from rio_ros.core.states import STATE, joined
+from rio_ros.data.read_options import SensorOptions
 from rio_ros.data.readers import Stream, input_name, read_track
 from rio_ros.data.readers.bags.files import find_parts
 from rio_ros.data.recording import Recording, Reference
@@ -34,10 +35,14 @@ class ModelRun:
     label: str
     model: str
     adaptation: str
+    sensors: SensorOptions
     teach: Teach | None = None
 
     def states(self, stream: Stream, reference: Reference, settings: Settings, folder: Path) -> tuple[Array, list[str]]:
-        """The states of the longest track, and what there is to say. It is also written to `folder`."""
+        """The states of the longest track, and what there is to say. It is also written to `folder`.
+
+        With GNSS they are those on the map.
+        """
         from rio_ros.core.odometer import Odometer
         from rio_ros.data.model_files import load_model
 
@@ -46,6 +51,7 @@ class ModelRun:
         except RioError as error:
             raise ModelError(error) from error
         odometer = Odometer(model, replace(settings, adaptation=self.adaptation))
+        notes = stream.give_sensors(odometer, self.sensors)
         teacher, parts = None, list[Array]()
         for samples in stream:
             if self.teach and not parts:  # it needs only the first stamp
@@ -53,11 +59,19 @@ class ModelRun:
             parts.append(odometer.push(samples))
         states = joined([*parts, odometer.finish()])
         write_track(folder, stream.name, states)
-        remarks = odometer.report.remarks() + (teacher.remarks() if teacher else [])
+        if self.sensors.gnss:
+            from rio_ros.data.map_track import NO_FIX, MapTrack
+
+            placed = MapTrack(stream, odometer.report, "", 0.0, self.sensors.gnss, self.sensors.map_origin)
+            if not len(states := placed.push(states)):
+                raise RioError(f"{NO_FIX} Leave --gnss out for an input without it.")
+            notes += placed.write(folder, stream.name, Path(*folder.parts[-2:]))
+        remarks = notes + odometer.report.remarks() + (teacher.remarks() if teacher else [])
         return states[states["track"] == longest_track(states["track"])], remarks
 
     def outputs(self, name: str) -> list[str]:
-        return [f"{name}.csv", f"{name}.tum"]
+        on_map = [".map.csv", ".map.tum", ".gpx"] if self.sensors.gnss else []
+        return [name + suffix for suffix in (".csv", ".tum", *on_map)]
 
 
 @dataclass(frozen=True)
@@ -102,10 +116,15 @@ Method = ModelRun | GivenTrack
 
 
 def methods_to_compare(
-    models: list[str], modes: list[str], tracks: list[Path], track_topic: str | None, teach: Teach | None = None
+    models: list[str],
+    modes: list[str],
+    tracks: list[Path],
+    track_topic: str | None,
+    sensors: SensorOptions,
+    teach: Teach | None = None,
 ) -> list[Method]:
     """Every model in every mode, untaught and taught, then the tracks, each under a label of its own."""
-    runs = [ModelRun(f"{Path(model).stem}-{mode}", model, mode) for model in models for mode in modes]
+    runs = [ModelRun(f"{Path(model).stem}-{mode}", model, mode, sensors) for model in models for mode in modes]
     wanted: list[Method] = [
         *runs,
         *(replace(run, label=f"{run.label}-taught", teach=teach) for run in runs if teach),

@@ -75,7 +75,7 @@ def common_notes(results: list[Result]) -> dict[str, list[str]]:
 
 def _numbers(evaluator: Evaluator, results: list[Result]) -> dict[str, object]:
     sources, overall = means(scores_by_name(results))
-    settings = asdict(evaluator.settings) | asdict(evaluator.scoring)
+    settings = asdict(evaluator.settings) | asdict(evaluator.scoring) | asdict(evaluator.sensors)
     del settings["adaptation"]  # each method has its own
     return {
         "method": evaluator.scoring.statement,

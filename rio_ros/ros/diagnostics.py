@@ -4,7 +4,7 @@ import math
 import re
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from statistics import median
 
@@ -14,7 +14,8 @@ from rclpy.node import Node
 
 from rio_ros.core.arrays import STEP_S
 from rio_ros.core.odometer import Odometer
-from rio_ros.core.report import Report
+from rio_ros.core.report import Notice, Report
+from rio_ros.core.side_sensors import SENSORS
 from rio_ros.ros.imu_input import ImuInput
 from rio_ros.ros.outputs import UNCERTAINTIES, Outputs
 from rio_ros.ros.silence import explain_silence
@@ -25,6 +26,8 @@ STALL_S = 5.0  # with messages but without a state; starting a track takes about
 LINGER_S = 5.0  # a passing fault stays on show for this long
 LOG_AGAIN_S = 30.0
 LATE_S = 2 * STEP_S
+# The filter's notices, by the platform on which each explains why a state is unreliable.
+UNRELIABLE = {"other": "platform", "vehicle": "skid", "foot": "no_stance"}
 
 
 @dataclass
@@ -34,11 +37,17 @@ class Finding:
     values: dict[str, object] = field(default_factory=dict)
 
 
-def counted(report: Report) -> dict[str, object]:
+def counted(report: Report, kinds: Iterable[str] | None = None) -> dict[str, object]:
     values: dict[str, object] = {}
-    for kind, notice in report.notices.items():
-        values |= {kind: notice.message, f"{kind} count": report.counts[kind]}
+    for kind in report.notices if kinds is None else kinds:
+        values |= {kind: report.notices[kind].message, f"{kind} count": report.counts[kind]}
     return values
+
+
+def status_for(kind: str) -> str:
+    """The status that shows the odometer's notices of this kind."""
+    sensor = kind.partition("_")[0]
+    return sensor if sensor in SENSORS else "estimate" if kind in UNRELIABLE.values() else "input"
 
 
 class Diagnostics:
@@ -106,10 +115,23 @@ class Diagnostics:
         array.header.stamp = self._node.get_clock().now().to_msg()
         self._publisher.publish(array)
 
+    def notices_of(self, status: str) -> dict[str, object]:
+        report = self._odometer.report
+        return counted(report, (kind for kind in report.notices if status_for(kind) == status))
+
+    def recent_warning(self, status: str) -> Notice | None:
+        return max(self._recent_warnings(status), key=lambda notice: self._occurred[notice.kind], default=None)
+
+    def _recent_warnings(self, status: str) -> list[Notice]:
+        notices = self._odometer.report.notices.values()
+        return [
+            each for each in notices if each.warning and status_for(each.kind) == status and self._lately(each.kind)
+        ]
+
     def _input(self, rate: float) -> Finding:
         report, publishers = self._odometer.report, self._node.count_publishers(self._imu.topic)
         values: dict[str, object] = {"topic": self._imu.topic, "rate (Hz)": rate, "messages": self._imu.count}
-        values |= {"lost messages": self._imu.lost, "publishers": publishers} | counted(report)
+        values |= {"lost messages": self._imu.lost, "publishers": publishers} | self.notices_of("input")
         if time.monotonic() - self._heard > SILENCE_S:
             return Finding(ERROR, explain_silence(self._node, self._imu.topic), values)
         if self._refusal:
@@ -119,7 +141,7 @@ class Diagnostics:
             return Finding(ERROR, message, values)
         if report.sensor_faults:
             return Finding(ERROR, " ".join(report.sensor_faults.values()), values)
-        warnings = [notice.message for kind, notice in report.notices.items() if notice.warning and self._lately(kind)]
+        warnings = [notice.message for notice in self._recent_warnings("input")]
         if self._lately("loss"):
             warnings.append(
                 f"{self._imu.lost:,} IMU messages have been lost on the way here. "
@@ -134,13 +156,20 @@ class Diagnostics:
     def _estimate(self) -> Finding:
         state = self._state
         values: dict[str, object] = {"model": self._odometer.model.name, "states published": self._outputs.count}
+        values |= self.notices_of("estimate")
         if state is not None:
+            values["platform"] = state["platform"] or "undecided"
             values |= {"track": state["track"], "at rest": state["at_rest"], "unfamiliar": state["unfamiliar"]}
             values |= {f"{name} ({unit})": measure(state) for name, (unit, measure) in UNCERTAINTIES.items()}
         if self._lately("new track"):
             return Finding(WARN, self._restart, values)
         if state is None or self._refusal or time.monotonic() - self._stepped > SILENCE_S:
             return Finding(STALE, "No odometry is being published. See the input's status.", values)
+        cause = (
+            self._odometer.report.notices.get(UNRELIABLE.get(state["platform"], "")) if state["unfamiliar"] else None
+        )
+        if notice := cause or self.recent_warning("estimate"):
+            return Finding(WARN, notice.message, values)
         if state["unfamiliar"]:
             message = (
                 f"This motion is unfamiliar to the model {self._odometer.model.name!r}, so the track is unreliable. "

@@ -7,6 +7,7 @@ import numpy as np
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
+from scipy.spatial.transform import Rotation
 from tf2_msgs.msg import TFMessage
 
 from rio_ros.core.arrays import Array
@@ -64,6 +65,11 @@ class Frames:
                 "Publish one with robot_state_publisher, or set mounting, or leave base_frame empty."
             )
         return self._mounting
+
+    def turn_to_imu(self, frame: str) -> Rotation | None:
+        """From a frame's axes to the IMU's, if /tf_static says."""
+        pose = self._tree.fixed_pose(frame, within=self._imu_frame)
+        return pose[1] if pose else None
 
     def place_of(self, frame: str) -> Array | None:
         """Where a frame lies in the published one, if /tf_static or the IMU's mounting says."""

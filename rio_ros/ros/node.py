@@ -3,6 +3,7 @@
 import gc
 import time
 from collections.abc import Callable
+from functools import partial
 
 from rclpy.clock import Clock
 from rclpy.clock_type import ClockType
@@ -14,6 +15,7 @@ from std_srvs.srv import Trigger
 from rio_ros.core.errors import RioError
 from rio_ros.core.odometer import Odometer
 from rio_ros.core.samples import Samples
+from rio_ros.core.side_sensors import SENSORS
 from rio_ros.ros.diagnostics import Diagnostics
 from rio_ros.ros.imu_input import ImuInput
 from rio_ros.ros.map_output import MapOutput
@@ -21,8 +23,9 @@ from rio_ros.ros.outputs import Outputs
 from rio_ros.ros.parameters import declare, on_change
 from rio_ros.ros.polled_subscription import serve_ready
 from rio_ros.ros.saving import Saver, starting_model
+from rio_ros.ros.sensor_input import SensorInput
 from rio_ros.ros.settings import SWITCHABLE, LiveSettings, NodeSettings
-from rio_ros.ros.warm_up import warm_up
+from rio_ros.ros.warm_up import warm_up, warm_up_sensors
 
 SERVE_EVERY_S = 0.1  # services, parameters and timers wait about this long at most
 
@@ -35,6 +38,11 @@ class RioNode(LifecycleNodeMixin, Node):
         settings = declare(self, NodeSettings)
         live_settings = declare(self, LiveSettings, SWITCHABLE)
         self._odometer = Odometer(starting_model(settings), live_settings)
+        self._sensors = [
+            SensorInput(self, self._odometer, sensor, topic)
+            for sensor in SENSORS
+            if (topic := getattr(settings, sensor))
+        ]
         self._outputs = Outputs(self, settings, self._odometer)
         self._saver = Saver(self, self._odometer, settings)
         self._teacher = None
@@ -43,12 +51,16 @@ class RioNode(LifecycleNodeMixin, Node):
 
             self._teacher = TeacherInput(self, self._odometer, settings.teacher)
         warm_up(self._odometer.model, live_settings.adaptation, bool(settings.teacher))  # before messages queue
+        warm_up_sensors(self._odometer.sensors)
         self._imu = ImuInput(self)
         self._map = MapOutput(self, settings, self._outputs.frames)
         self._diagnostics = Diagnostics(self, self._odometer, self._imu, self._outputs)
         self._diagnostics.optional["fixes"] = self._map.finding
         if self._teacher:
             self._diagnostics.optional["teacher"] = self._teacher.finding
+        for sensor in self._sensors:
+            sensor.discover()
+            self._diagnostics.optional[sensor.name] = partial(sensor.finding, self._diagnostics)
         on_change(self, live_settings, lambda changes: self._odometer.set_adaptation(changes["adaptation"]))
         self.create_service(Trigger, "rio/reset", self._reset)
         # A steady timer runs whether or not /clock does.
@@ -106,6 +118,8 @@ class RioNode(LifecycleNodeMixin, Node):
             self._teacher.collect()
         try:
             self._outputs.give_mounting(self._imu.frame)
+            for sensor in self._sensors:
+                sensor.collect(self._imu, self._outputs.frames)
             states = self._odometer.push(samples)
             if motions := self._outputs.publish(samples, states, self._imu.frame):
                 self._map.publish(states, motions)
@@ -115,6 +129,8 @@ class RioNode(LifecycleNodeMixin, Node):
 
     def _every_second(self) -> None:
         self._outputs.frames.update()
+        for sensor in self._sensors:
+            sensor.discover()
         if self._active:
             self._outputs.publish_path()
             self._diagnostics.publish()

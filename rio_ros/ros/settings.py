@@ -40,6 +40,9 @@ class NodeSettings(Declared):
     publish_tf: bool = setting(
         False, "Broadcast the pose on /tf. Leave it off if anything else gives the same frame a parent."
     )
+    wheels: str = setting("", "An Odometry or stamped twist topic with the wheels' speed, or auto. Empty: none.")
+    barometer: str = setting("", "A FluidPressure topic that gives the height, or auto. Empty: none.")
+    magnetometer: str = setting("", "A MagneticField topic that bounds the heading's drift, or auto. Empty: none.")
     teacher: str = setting("", "An Odometry topic to learn the rig from while it works. Empty: none.")
     saved_model: str = setting(
         "", "The file in which rio/save_model keeps what was taught. Once it exists, it is loaded in place of model."

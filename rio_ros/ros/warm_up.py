@@ -1,5 +1,7 @@
 """Compiling and loading before the first message, which would otherwise wait for that."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from rio_ros.core.fixes import Localizer
@@ -9,6 +11,7 @@ from rio_ros.core.odometer import Odometer
 from rio_ros.core.settings import Settings
 from rio_ros.core.simulation import simulate_walk
 from rio_ros.core.tracker import MODELS
+from rio_ros.data.model_files import load_model
 from rio_ros.data.recording import Reference
 
 RATE = 100  # Hz
@@ -35,3 +38,10 @@ def warm_up(model: AnyModel, adaptation: str, taught: bool = False) -> None:
     for time in states["time"][:2]:
         localizer.fix(time, np.zeros(3), np.eye(3))
     localizer.push(states)
+
+
+def warm_up_sensors(sensors: Iterable[str]) -> None:
+    for sensor in sensors:
+        odometer = Odometer(load_model("vehicle"))
+        odometer.observe(sensor, [], [])
+        odometer.push(simulate_walk(WALK_S, RATE)[0])

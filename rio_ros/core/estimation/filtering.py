@@ -1,5 +1,7 @@
 """The filter's loop: propagate, apply each measurement, publish."""
 
+import math
+
 from rio_ros.core.arrays import STEP_S, Array
 from rio_ros.core.compiled import compiled, kernel
 from rio_ros.core.estimation import hypotheses, output
@@ -9,18 +11,21 @@ from rio_ros.core.estimation.measurements import (
     dominant_directions,
     driver_heading,
     gravity,
+    height,
     large_bias,
     learned_speed,
     level_floor,
+    magnetic_heading,
     network_velocity,
     no_slip,
     rest,
     stance,
     teacher,
+    wheel_speed,
     zero_rate,
 )
 from rio_ros.core.estimation.propagation import add_process_noise, propagate
-from rio_ros.core.estimation.state import Record
+from rio_ros.core.estimation.state import WHEEL_SCALE, Record
 
 
 @kernel
@@ -44,6 +49,7 @@ def advance(f: Record, steps: Array, platform: Record) -> None:
         zero_rate.apply(f, step, platform)
         driver_heading.apply(f, step, platform)
         large_bias.apply(f, step, platform)
+        magnetic_heading.apply(f, step, platform)
     if platform.network_velocity:
         network_velocity.apply(f, step, platform)
         gravity.apply(f, step, platform)
@@ -52,11 +58,14 @@ def advance(f: Record, steps: Array, platform: Record) -> None:
         dominant_directions.apply(f, step, platform)
     if platform.stance:
         stance.apply(f, step, platform)
+    if platform.no_slip:
+        wheel_speed.apply(f, steps, platform)
     if platform.no_slip and f.moving_s > 0:
         no_slip.apply(f, step, platform)
     if platform.learned_speed and f.moving_s > 0:
         learned_speed.apply(f, step, platform)
     teacher.apply(f, steps, platform)
+    height.apply(f, step, platform)
 
 
 @compiled
@@ -71,6 +80,7 @@ def run(filters: Array, outputs: Array, platforms: Array, steps: Array, states: 
             if filters[index].alive:
                 advance(filters[index], recent, platform)
         output.publish(out, f, step, platform, states[row])
+        states[row].wheel_verdict, states[row].wheel_scale = f.wheel_verdict, math.exp(f.nominal[WHEEL_SCALE])
         if platform.no_slip:
             best = hypotheses.review(filters, out.best, step, platform)
             if best != out.best:

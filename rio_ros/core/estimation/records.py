@@ -6,14 +6,17 @@ from rio_ros.core.estimation import state
 from rio_ros.core.estimation.measurements import (
     dominant_directions,
     driver_heading,
+    height,
     large_bias,
     learned_speed,
     level_floor,
+    magnetic_heading,
     network_velocity,
     no_slip,
     rest,
     stance,
     teacher,
+    wheel_speed,
     zero_rate,
 )
 from rio_ros.core.preprocessing import increments
@@ -21,14 +24,17 @@ from rio_ros.core.preprocessing import increments
 MEASUREMENTS = (
     dominant_directions,
     driver_heading,
+    height,
     large_bias,
     learned_speed,
     level_floor,
+    magnetic_heading,
     network_velocity,
     no_slip,
     rest,
     stance,
     teacher,
+    wheel_speed,
     zero_rate,
 )
 

@@ -41,7 +41,11 @@ TEACHER_POSITION = 29  # (2,) m, of its latest pose
 TEACHER_YAW = 31  # rad, from its world to ours
 TEACHER_DELAY = 32  # s
 TEACHER_TURN_SCALE = 33  # the share of each turn that it misses, as skidding wheels do
-STATES = 34
+WHEEL_SCALE = 34  # the log of the wheels' speed over the true one
+HEIGHT_OFFSET = 35  # m, our height where the barometer's is zero
+NORTH = 36  # rad, the yaw of magnetic north in our world
+NORTH_ERROR = 37  # rad, of the local field; it fades
+STATES = 38
 
 FIELDS = [
     ("covariance", "f8", (STATES, STATES)),

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rio_ros.core.errors import RioError
 from rio_ros.core.readings import Readings
 from rio_ros.core.samples import Samples
-from rio_ros.data.read_options import ReadOptions
+from rio_ros.data.read_options import ReadOptions, SensorOptions
 from rio_ros.data.readers import formats, limits, poses, side_sensors
 from rio_ros.data.readers.opening import input_name, input_names, opening
 from rio_ros.data.readers.source import Source
@@ -16,6 +16,9 @@ from rio_ros.data.readers.tracks import read_track
 from rio_ros.data.recording import Recording, Reference
 from rio_ros.data.side_sensors import SIDE_SENSORS
 from rio_ros.data.tracks import Track
+
+if TYPE_CHECKING:
+    from rio_ros.core.odometer import Odometer
 
 __all__ = ["Stream", "Track", "input_name", "input_names", "read_recording", "read_track", "stream_recording"]
 
@@ -56,6 +59,13 @@ class Stream:
             found = side_sensors.read(source, wanted, said)
             notes += said[known:]
             return found
+
+    def give_sensors(self, odometer: "Odometer", options: SensorOptions) -> list[str]:
+        """Before its first sample. Returns the notes."""
+        notes: list[str] = []
+        for sensor, readings in self.sensors(options.filtered, notes).items():
+            odometer.observe(sensor, readings.time, readings.values)
+        return notes
 
     def offered(self) -> dict[str, list[str]]:
         """For each side sensor that the input holds, what "auto" would choose among."""
