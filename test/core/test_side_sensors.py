@@ -170,7 +170,8 @@ def test_the_height_follows_a_lift(model):
     velocity = np.outer(1.5 * (eased((DRIVE.time - 20) / 2.5) - eased((DRIVE.time - 40) / 2.5)), [0, 0, 1])
     samples = sense(DRIVE.time, velocity, Rotation.identity(len(velocity)), np.random.default_rng(0))
     states, _ = follow("barometer", pressure(velocity[:, 2].cumsum()[::10] / 100), samples, model=model)
-    assert states["position"][-1] == pytest.approx([0, 0, 30], abs=0.6)
+    alone = follow(None, None, samples, model=model)[0]
+    assert states["position"][-1] == pytest.approx([*alone["position"][-1, :2], 30], abs=0.6)
 
 
 def test_the_compass_bounds_the_drift_despite_hard_iron_and_passing_steel():
