@@ -63,7 +63,7 @@ class Odometer:
         return self._follow(self._front_end.finish(self.settings.adaptation in LOOKS_AHEAD))
 
     def _follow(self, pieces: Pieces) -> Array:
-        states = []
+        states: list[Array] = []
         for segment, steps in pieces:
             if steps is None:
                 self._begin(segment)

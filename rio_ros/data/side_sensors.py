@@ -33,8 +33,8 @@ class SideSensor(NamedTuple):
             frame, stamp = getattr(message, "child_frame_id", message.header.frame_id), message.header.stamp
             return stamp.sec + stamp.nanosec / 1e9 or receive_time, *self.values(message)
 
-        table = np.fromiter(chain.from_iterable(row(*message) for message in messages), float)
-        table = table.reshape(-1, 1 + self.width)
+        numbers = np.fromiter(chain.from_iterable(row(*message) for message in messages), float)
+        table = numbers.reshape(-1, 1 + self.width)
         return Readings(table[:, 0], table[:, 1:], source, frame.lstrip("/"))
 
 

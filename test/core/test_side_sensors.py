@@ -102,6 +102,13 @@ def test_slip_is_named_and_ridden_through(factor):
     assert slipping[[0, -1]] == pytest.approx([21.5, 26.2], abs=0.5)
 
 
+def test_the_end_of_a_spin_that_crept_in_is_not_taken_for_slip():
+    samples = simulate_drive(rate=100, speeds=[(3, 1.0)], roughness=0.5)[0]
+    wheels = eased((TIME - 3) / 6) + between(40, 48) * (TIME - 40) / 8 + noise(0.01, len(TIME))
+    states, _ = follow("wheels", wheels, samples)
+    assert np.linalg.norm(states["velocity"][50 * 20 : 53 * 20, :2], axis=1).mean() == pytest.approx(1, abs=0.2)
+
+
 def test_wheels_that_spin_on_a_parked_vehicle_move_nothing():
     samples = simulate_drive(rate=100, speeds=[(0, 0.0)], corners=[])[0]
     states, notices = follow("wheels", between(20, 60) * (2 + noise(0.02, len(TIME))), samples)
@@ -163,6 +170,15 @@ def test_the_height_follows_stairs_but_neither_doors_nor_weather(unit):
     states, notices = follow("barometer", pressure(stairs + weather + doors) / unit, samples, time, "pedestrian")
     assert np.abs(states["position"][:, 2] - np.interp(states["time"], time, stairs)).max() < 0.7
     assert "barometer_jump" in notices and ("barometer_unit" in notices) == (unit != 1)
+
+
+def test_wind_does_not_move_the_height_but_stairs_still_do():
+    samples = simulate_walk(120, 50)[0]
+    time = samples.time[::5]
+    gusts = noise(0.35, len(time)) + 1.5 * np.exp(-(((time - 30) / 2) ** 2))
+    states, _ = follow("barometer", pressure(4 * ((time - 60) / 20).clip(0, 1) + gusts), samples, time, "pedestrian")
+    heights = states["position"][:, 2]
+    assert np.abs(heights[:1200]).max() < 0.8 and heights[-1] == pytest.approx(4, abs=0.8)
 
 
 @pytest.mark.parametrize("model", ["pedestrian", "vehicle", "foot"])

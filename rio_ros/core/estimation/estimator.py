@@ -41,6 +41,10 @@ def filter_steps(steps: Steps, gap_s: float) -> Array:
 class Estimator:
     """Follows one track from the origin."""
 
+    _history: bytes
+    _filters: Array
+    _output: Array
+
     def __init__(self, platform: Platform, report: Report, mounting: Mounting | None = None) -> None:
         self._report, self._mounting, self._count = report, mounting, 0
         self._start(platform)

@@ -5,4 +5,6 @@ from rio_ros.core.side_sensors.magnetometer import Magnetometer
 from rio_ros.core.side_sensors.sensor import Sensor
 from rio_ros.core.side_sensors.wheels import Wheels
 
+__all__ = ["SENSORS", "Sensor"]
+
 SENSORS: dict[str, type[Sensor]] = {sensor.name: sensor for sensor in (Wheels, Barometer, Magnetometer)}

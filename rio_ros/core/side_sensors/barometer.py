@@ -1,7 +1,8 @@
 """From pressure to the height gained, less what doors and weather add.
 
 A door changes the pressure faster than the accelerometer says that the body rose. Weather changes it more slowly than
-stairs do, so slow changes are put down to it for as long as the height stays near one floor.
+stairs do, so slow changes are put down to it for as long as the height stays near one floor. In wind, the height
+is held at that floor until it has clearly left it.
 """
 
 import math
@@ -27,6 +28,8 @@ FELT_CLIMB, FELT_MEMORY_S = 0.3, 0.5  # m/s and s
 MISS_MEMORY_S = 10.0
 FASTEST_WEATHER = 0.01  # m/s, which is 4 hPa an hour
 FLOOR_REACH = 0.9  # m from the floor, beyond which the body climbs
+CALM, WINDY, WIND_MEMORY_S = 0.17, 0.25, 30.0  # m RMS of the tracking filter's misses, and s
+WINDY_REACH, WINDY_SMOOTHING_S = 2.0, 3.0  # m and s
 SETTLING_S, SETTLED = 2.5, 0.25  # a climb ends when the height is within so many m of its mean over so many s
 
 ALTIMETER = record(
@@ -43,6 +46,8 @@ ALTIMETER = record(
         ("floor", "f8"),
         ("mean_height", "f8"),
         ("climbing_s", "f8"),  # for how much longer
+        ("gusts", "f8"),  # m², the misses' mean square over a longer time
+        ("shown", "f8"),  # m: the height, held at the floor in wind
         ("running_s", "f8"),
     ]
 )
@@ -76,15 +81,15 @@ def follow(altimeters: Array, due: Array, felt_climb: Array, heights: Array) -> 
         if step.taken:
             _track(altimeter, step)
             _hold_floor(altimeter, min(step.span_s, SILENCE_S))
-        heights[row] = altimeter.height
+        heights[row] = altimeter.shown
 
 
 @kernel
 def _track(altimeter: Record, step: Record) -> None:
     """An alpha-beta filter of the altitude. The height follows it, except at a door."""
     told, span_s = -SCALE_HEIGHT * math.log(step.value[0]), step.span_s
-    if altimeter.running_s < START_S:
-        altimeter.running_s += min(span_s, START_S)
+    altimeter.running_s += min(span_s, START_S)
+    if altimeter.running_s <= START_S:
         altimeter.offset += min(span_s, START_S) / altimeter.running_s * (told - altimeter.offset)
         altimeter.altitude = altimeter.offset
         return
@@ -95,7 +100,9 @@ def _track(altimeter: Record, step: Record) -> None:
     altimeter.rate += (1 - keep) ** 2 / span_s * miss
 
     surprise = DOOR_MISS**2 + DOOR_SIGMAS**2 * altimeter.misses
-    altimeter.misses += min(span_s / MISS_MEMORY_S, 1.0) * (min(miss**2, surprise) - altimeter.misses)
+    altimeter.misses += min(span_s / min(altimeter.running_s, MISS_MEMORY_S), 1.0) * (
+        min(miss**2, surprise) - altimeter.misses
+    )
     if abs(altimeter.felt_climb) > FELT_CLIMB:
         altimeter.door_s = 0.0
     elif altimeter.door_s > 0:
@@ -104,7 +111,7 @@ def _track(altimeter: Record, step: Record) -> None:
         jump = altimeter.altitude - altimeter.offset - altimeter.height
         if altimeter.door_s <= 0 and abs(jump) > DOOR_JUMP + DOOR_SIGMAS * math.sqrt(altimeter.calm_misses):
             altimeter.offset, altimeter.rate, step.trouble = altimeter.offset + jump, altimeter.climb, DOOR
-    elif miss**2 > surprise:
+    elif miss**2 > surprise and altimeter.gusts < CALM**2:  # a gust taken for a door would leave a lasting error
         altimeter.door_s, altimeter.calm_misses = DOOR_S, altimeter.misses
     if altimeter.door_s <= 0:
         altimeter.climb += min(span_s / DOOR_S, 1.0) * (altimeter.rate - altimeter.climb)
@@ -115,14 +122,19 @@ def _track(altimeter: Record, step: Record) -> None:
 def _hold_floor(altimeter: Record, span_s: float) -> None:
     altimeter.mean_height += (1 - math.exp(-span_s / SETTLING_S)) * (altimeter.height - altimeter.mean_height)
     altimeter.climbing_s -= span_s
+    share = span_s / min(altimeter.running_s, WIND_MEMORY_S)
+    altimeter.gusts += min(share, 1.0) * (altimeter.misses - altimeter.gusts)
+    wind = min(max((math.sqrt(altimeter.gusts) - CALM) / (WINDY - CALM), 0.0), 1.0)
     above = altimeter.mean_height - altimeter.floor
     moving = abs(altimeter.height - altimeter.mean_height) > SETTLED
-    if abs(above) > FLOOR_REACH or (altimeter.climbing_s > 0 and moving):
+    if abs(above) > FLOOR_REACH + wind * (WINDY_REACH - FLOOR_REACH) or (altimeter.climbing_s > 0 and moving):
         altimeter.climbing_s = SETTLING_S
     if altimeter.climbing_s > 0:
         altimeter.floor = altimeter.mean_height
-        return
-    weather = min(max(above, -FASTEST_WEATHER * span_s), FASTEST_WEATHER * span_s)
-    altimeter.offset += weather
-    altimeter.height -= weather
-    altimeter.mean_height -= weather
+    else:
+        weather = min(max(above, -FASTEST_WEATHER * span_s), FASTEST_WEATHER * span_s)
+        altimeter.offset += weather
+        altimeter.height -= weather
+        altimeter.mean_height -= weather
+    target = altimeter.height + wind * (altimeter.floor - altimeter.height)
+    altimeter.shown += span_s / (span_s + wind * WINDY_SMOOTHING_S) * (target - altimeter.shown)

@@ -54,6 +54,7 @@ MEMORY = [
     ("wheel_rejected_s", "f8"),
     ("wheel_slip", "f8"),  # m/s, the most that was beyond doubt since it began
     ("gripping_speed", "f8"),  # m/s, its mean before that
+    ("earlier_speed", "f8"),  # m/s, and over a longer time
     ("window_s", "f8"),  # over which changes of velocity are compared
     ("window_velocity", "f8", 3),  # m/s by the wheels, at its start
     ("felt_change", "f8", 3),  # m/s by the accelerometer, since then
@@ -65,6 +66,7 @@ HUBER, GATE, CERTAIN = 2.0, 4.0, 6.0  # sigmas
 LEAST_SLIP = 0.1  # m/s
 NOTABLE_SLIP_S, KNOCK_S, USUAL_SLIP_S, LONGEST_SLIP_S = 0.3, 2.0, 6.0, 10.0
 KNOCK_TILT = 2 * DEGREE
+EARLIER_S = 15.0
 FROZEN_S = 8.0
 TIMEOUT_S = 1.5
 SLOWEST = 0.02  # m/s
@@ -121,7 +123,7 @@ def apply(f: Record, steps: Array, platform: Record) -> None:
 
     if disagrees and lost and not frozen:
         _restart(f, step, platform, speed)
-    elif disagrees and _was_knocked(f, step, speed, expected):
+    elif disagrees and (_was_knocked(f, step, speed, expected) or _grips_again(f, speed, expected)):
         widen(f, VELOCITY, scaled(_heading(f), miss))
         for axis in range(2):
             widen(f, ATTITUDE, scaled(unit(axis), KNOCK_TILT))
@@ -138,6 +140,7 @@ def apply(f: Record, steps: Array, platform: Record) -> None:
         _learn_scale(f, step, speed + accel * step.wheel_age_s)
     f.wheel_verdict, f.wheel_rejected_s, f.wheel_slip, f.wheels_followed = GRIP, 0.0, 0.0, True
     f.gripping_speed += span_s / TIMEOUT_S * (speed - f.gripping_speed)
+    f.earlier_speed += span_s / EARLIER_S * (speed - f.earlier_speed)
     f.aided_s = max(f.aided_s, TIMEOUT_S)
     if abs(speed) > SLOWEST:
         f.rest_vetoed_s = max(f.rest_vetoed_s, span_s + 2 * STEP_S)
@@ -176,12 +179,19 @@ def _was_knocked(f: Record, step: Record, speed: float, expected: float) -> bool
 
 
 @kernel
+def _grips_again(f: Record, speed: float, expected: float) -> bool:
+    """Wheels that drop back to their earlier speed were spinning, and it came on too gently to be noticed."""
+    dropped = speed * expected > 0 and abs(expected) / 4 < abs(speed) < abs(expected) and f.wheel_rejected_s == 0
+    return bool(dropped and abs(speed - f.earlier_speed) < abs(expected - f.earlier_speed))
+
+
+@kernel
 def _restart(f: Record, step: Record, platform: Record, speed: float) -> None:
     """It is the filter that is wrong, and what it made of its wrong speed is worthless."""
     likelihood = f.log_likelihood
     restart_vehicle(f, step, platform, speed, abs(speed) / 5 + SLOWEST)
     f.log_likelihood, f.cruising_speed, f.at_rest = likelihood, abs(speed), False
-    f.window_s, f.gripping_speed = math.inf, speed
+    f.window_s, f.gripping_speed, f.earlier_speed = math.inf, speed, speed
 
 
 @kernel
