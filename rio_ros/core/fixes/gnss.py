@@ -17,7 +17,7 @@ from rio_ros.core.vectors import vector
 
 DEFAULT_VARIANCES = (3.0**2, 3.0**2, 6.0**2)  # m², for a receiver that states none
 UNKNOWN_HEIGHT_VARIANCE = 1000.0**2
-LASTING_SHARE = 0.9  # of the variance: satellites, reflections and the receiver's own filter change slowly
+LASTING_SHARE = 0.4  # of the variance: satellites, reflections and the receiver's own filter change slowly
 PATIENCE_S = 10.0  # reflections off buildings can mislead a receiver for seconds
 SILENT_S = 5.0
 FROZEN_S, FROZEN_M = 3.0, 5.0
@@ -99,7 +99,7 @@ class GnssLocalizer(Localizer):
 
     def observe(self, readings: Readings, antenna: ArrayLike | None = None) -> None:
         """A recording's GNSS, as `read_recording(path, gnss="auto").sensors["gnss"]` holds it."""
-        antenna = getattr(readings, "offset", (0, 0, 0)) if antenna is None else antenna
+        antenna = readings.offset if antenna is None else antenna
         for time, (latitude, longitude, altitude, *spread) in zip(readings.time, readings.values.tolist(), strict=True):
             if not math.isnan(latitude):
                 self.gnss(time, latitude, longitude, altitude, np.reshape(spread, (3, 3)), antenna)
