@@ -127,7 +127,7 @@ def test_unfamiliar_motion_is_reported_with_what_to_do(rio, model, real_data):
     samples = samples[samples.time <= expected["time"][expected["unfamiliar"]][:200][-1]]
     rio.send(samples, answers=len(offline(model, samples)))
     status = rio.reported("estimate", lambda status: status.level == "WARN")
-    assert "unfamiliar" in status.message
+    assert "unreliable" in status.message
     assert "rio train" in status.message
 
 

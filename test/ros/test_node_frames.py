@@ -1,6 +1,7 @@
 """The mounting, the lever arm and the transform tree."""
 
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from rio_ros.core.states import STATE
 from rio_ros.ros.base_motion import Base, Transform, parse_mounting
+from rio_ros.ros.settings import NodeSettings
 
 ANGLES = [0.4, -0.7, 2.0]  # roll, pitch and yaw of the IMU on the base
 TURN = Rotation.from_euler("xyz", ANGLES)
@@ -131,3 +133,17 @@ def test_the_covariances_match_those_of_perturbed_states():
         twists.append(base.motion(sped).twist)
     np.testing.assert_allclose(np.cov(np.transpose(poses)), stated.pose_covariance, atol=7e-5)
     np.testing.assert_allclose(np.cov(np.transpose(twists)), stated.twist_covariance, atol=7e-5)
+
+
+@pytest.mark.parametrize(
+    ("values", "calls"), [({}, 0), ({"base_frame": "base"}, 0), ({"base_frame": "base", "mounting": "1 2 3 0 0 0"}, 1)]
+)
+def test_the_odometer_is_given_a_known_mounting_once(graph, values, calls):
+    from rio_ros.ros.outputs import Outputs
+
+    odometer = Mock()
+    outputs = Outputs(node := type(graph.node)("mounted", namespace="/mounted"), NodeSettings(**values), odometer)
+    for _ in range(2):
+        outputs.give_mounting("unlinked_imu")
+    node.destroy_node()
+    assert [list(call.args[1]) for call in odometer.set_mounting.call_args_list] == [[1, 2, 3]] * calls
