@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from rio_ros.core.adaptation import TALLY, Adapter
 from rio_ros.core.arrays import Array
 from rio_ros.core.estimation import platforms
@@ -27,7 +29,10 @@ class VelocityPredictor(Predictor):
         rows["velocity"], rows["velocity_variance"] = estimates.velocity, estimates.variance
         rows["standing"], rows["stays_level"] = steps.at_rest, self.model.calibration.stays_level
         if (strange := rows["unfamiliar"]).any():  # as the platform's classifier has found
-            rows["velocity_variance"][strange] = estimates.variance[strange].clip(LOST_VARIANCE)
+            # A person's velocity is then a worse guess than none, and only hints at the size of the error.
+            missed = np.square(estimates.velocity[strange]).sum(axis=1, keepdims=True) / 2
+            rows["velocity"][strange] = 0
+            rows["velocity_variance"][strange] = (estimates.variance[strange] + missed).clip(LOST_VARIANCE)
         rows["unfamiliar"] |= estimates.unfamiliar
         return prediction, dict(zip(TALLY, tally.T, strict=True), ensemble_variance=estimates.ensemble_variance)
 
