@@ -75,7 +75,8 @@ def publish(out: Record, f: Record, step: Record, platform: Record, state: Recor
         out.frame_yaw -= corrected
     else:
         out.owed_yaw += corrected
-    velocity = (0.0, 0.0, 0.0) if f.at_rest else yawed(mean_velocity(f), out.frame_yaw)
+    waits = f.at_rest or (platform.no_slip and f.moving_s == 0)
+    velocity = (0.0, 0.0, 0.0) if waits else yawed(mean_velocity(f), out.frame_yaw)
     moved = yawed(subtract(vector(f.nominal, POSITION), vector(out.followed_position, 0)), out.frame_yaw)
     owed, yaw_rate = add(vector(out.owed, 0), subtract(moved, scaled(velocity, STEP_S))), 0.0
     if not f.at_rest:

@@ -60,7 +60,6 @@ RIGID = Platform(
     network_noise=4.0,
     accel_aliasing=0.02,
 )
-UNDECIDED = Platform(accel_noise=0.1)
 FOOT = Platform(
     stance=True,
     dominant_directions=True,

@@ -14,6 +14,7 @@ from rio_ros.core.settings import Settings
 if TYPE_CHECKING:
     from rio_ros.core.model import Model
 
+UNDECIDED_SIGMA = 0.3  # m/s
 FADING_SHARE = 0.7  # of the vehicle network's sigma
 LASTING_SHARE = 0.3  # of a taught rig's sigma
 
@@ -30,9 +31,9 @@ type AnyModel = Model | VehicleModel | FootModel | AutoModel
 
 
 class Predictor:
-    """By itself it says only when the IMU is quiet, which is all that is known before a platform is."""
+    """By itself it says that the IMU goes nowhere, which is the best guess until a platform shows."""
 
-    platform, name = platforms.UNDECIDED, ""
+    platform, name = platforms.CARRIED, ""
     looks_ahead = False
 
     def __init__(self, model: AnyModel, settings: Settings, report: Report) -> None:
@@ -42,6 +43,7 @@ class Predictor:
     def predict(self, steps: Steps, features: Array, rows: Array) -> tuple[Any, dict[str, Array]]:
         """Fills its fields of `rows`. Returns the raw prediction, for a teacher, and its columns of the states."""
         rows["standing"] += steps.at_rest
+        rows["velocity_variance"] = UNDECIDED_SIGMA**2
         return None, {}
 
     def switch(self, mode: str) -> None:

@@ -58,7 +58,8 @@ def apply(f: Record, step: Record, platform: Record) -> None:
     sigma = math.sqrt(f.covariance[VELOCITY, VELOCITY] + f.covariance[VELOCITY + 1, VELOCITY + 1])
     # However unsure the filter has become, a stop needs some braking.
     slow = speed < CREEP_SPEED + min(4 * sigma, UNBRAKED_SHARE * f.top_speed)
-    f.at_rest = slow and not _accelerates(f, platform)
+    slow |= platform.no_slip and not f.has_rested and f.moving_s == 0  # so far, any speed is only drift
+    f.at_rest = slow and not _accelerates(f)
     f.doubted_s = 0.0 if f.at_rest else f.doubted_s + STEP_S
     if f.doubted_s > OVERRULE_S and f.vibration < QUIETER * f.moving_vibration:
         widen(f, VELOCITY, mean_velocity(f))
@@ -73,7 +74,7 @@ def apply(f: Record, step: Record, platform: Record) -> None:
 
 
 @kernel
-def _accelerates(f: Record, platform: Record) -> bool:
+def _accelerates(f: Record) -> bool:
     """Whether the level acceleration exceeds what errors of tilt and bias explain."""
     for axis in range(2):
         clear_jacobian(f)
