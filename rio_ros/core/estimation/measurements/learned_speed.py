@@ -25,6 +25,7 @@ SCALE_MEMORY_S = 300.0
 DOUBT_SHARE = 0.8  # of the network's sigma
 DISSENT_SHARE = 0.3  # of the difference from the network's speed
 LEAST_SIGMA = 0.3  # of the log speed
+HUSHED = 0.08  # a probability of standing
 MAYBE_STANDING = 0.3  # a probability
 SILENCE = 1.3  # times the vibration at rest
 MOVING_OFF_S = 2.5
@@ -71,7 +72,9 @@ def apply(f: Record, step: Record, platform: Record) -> None:
     f.speed_doubt += STEP_S / DOUBT_MEMORY_S * (doubt - f.speed_doubt)
 
     surprise = math.log((abs(velocity) + own_sigma) / step.speed) / max(sigma, LEAST_SIGMA)
-    silent = step.standing > MAYBE_STANDING or (surprise > 1 and f.vibration < SILENCE * f.resting_vibration)
+    # Vibration like that at rest counts only if the network half agrees, as a rest may have been false.
+    hushed = step.standing > HUSHED and f.vibration < SILENCE * f.resting_vibration
+    silent = step.standing > MAYBE_STANDING or (surprise > 1 and hushed)
     if silent or (f.has_rested and f.since_rest_s < MOVING_OFF_S):  # then the accelerometer knows better
         return
     f.implausible_s = max(f.implausible_s + (STEP_S if abs(surprise) > IMPLAUSIBLE else -STEP_S), 0.0)
