@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>rio_ros</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>Odometry from one IMU, by a learned model that adapts while it runs.</description>
   <maintainer email="rio_ros@example.com">rio_ros developers</maintainer>
   <license>Apache-2.0</license>

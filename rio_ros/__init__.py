@@ -7,7 +7,7 @@ from rio_ros.core.errors import RioError
 if TYPE_CHECKING:
     from rio_ros.api import Odometer, load_model, read_recording
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["Odometer", "RioError", "load_model", "read_recording"]
 
 

@@ -35,7 +35,7 @@ def test_the_python_examples_run(tmp_path, monkeypatch):
 
     names["odometer"].reset()
     names |= {"time": 0, "x": 5, "y": 6, "z": 7, "covariance": [[1, 0, 0], [0, 1, 0], [0, 0, 1]]}
-    exec(blocks(ROOT / "docs/pose.md", "python")[0], names)
+    exec(blocks(ROOT / "docs/fixes.md", "python")[0], names)
     assert names["in_map"]["position"][0] == pytest.approx([5, 6, 7], abs=0.1)
 
 

@@ -31,8 +31,8 @@ def run(args: argparse.Namespace) -> None:
     model = load_model(args.model)
     print("The first run after an install compiles the filter, which takes about half a minute.", flush=True)
     with results.writing({"model": args.model}) as folder:
-        for (kind, name), simulate in zip(NAMES.items(), (simulate_walk, simulate_drive), strict=True):
-            samples, position, _ = simulate()
+        for kind, name in NAMES.items():
+            samples, position, _ = simulate_walk() if kind == "walk" else simulate_drive()
             truth, states = Reference(samples.time, position), replay(Odometer(model), samples)
             write_track(folder, name, iter([states]))
             save_track_plot(folder / f"{name}.png", states, truth, f"A simulated {kind}, not a recording")

@@ -22,7 +22,7 @@ def compiled[F: Callable[..., object]](function: F) -> F:
 
 def kernel[F: Callable[..., object]](function: F) -> F:
     """A function that compiled loops call. It is compiled into them, and stays plain Python for other callers."""
-    return cast(F, numba.extending.register_jitable(error_model="numpy", _nrt=False)(function))
+    return numba.extending.register_jitable(error_model="numpy", _nrt=False)(function)
 
 
 @cache

@@ -125,7 +125,7 @@ class Tracker:
 
     def _remember(self, part: Part, states: Array) -> None:
         if len(states) > KEPT_STEPS:
-            part, states = Part(*(column[-KEPT_STEPS:] for column in part)), states[-KEPT_STEPS:]
+            part, states = Part._make(column[-KEPT_STEPS:] for column in part), states[-KEPT_STEPS:]
         self._history.append((part, states.copy()))
         self._kept += len(states)
         while self._kept - len(self._history[0][1]) >= KEPT_STEPS:

@@ -76,9 +76,9 @@ def finished(
     history = {
         "recipe": asdict(config),
         "start": start.name if start else None,
-        "training": _minutes(own),
-        "unfamiliar": _minutes([example for example in training if not example.familiar]),
-        "validation": _minutes(validation),
+        "training": minutes_by_source(own),
+        "unfamiliar": minutes_by_source([example for example in training if not example.familiar]),
+        "validation": minutes_by_source(validation),
         "errors": errors,
     }
     return calibrated(Model(network, history=history), labelled, validation, unseen)
@@ -106,7 +106,7 @@ def _error(examples: list[Example], predict: Callable[[Example], Array]) -> floa
     return float(np.mean([np.sqrt(np.mean(values)) for values in squares.values() if values]))
 
 
-def _minutes(examples: list[Example]) -> dict[str, float]:
+def minutes_by_source(examples: list[Example]) -> dict[str, float]:
     minutes: dict[str, float] = defaultdict(float)
     for example in examples:
         minutes[example.source or example.name] += len(example) / STEP_RATE / 60

@@ -27,7 +27,7 @@ from rio_ros.core.samples import Samples, Segment
 from rio_ros.core.simulation import simulate_drive
 from rio_ros.learning.examples import Example
 from rio_ros.learning.perceptron_fit import fit_perceptron
-from rio_ros.learning.training import _minutes as minutes_by_source
+from rio_ros.learning.training import minutes_by_source
 from rio_ros.learning.vibration_data import draw_rows
 
 STANDING_SHARE = 0.015  # of a recording's usual speed, which its reference's noise grows with
@@ -50,8 +50,8 @@ def simulated_drives(random: np.random.Generator, count: int = 40, silent: bool 
     examples = []
     for index in range(count):
         top_speed = np.exp(random.uniform(-1.5, 2.7)) * (index % 4 > 0)
-        speeds = [(start, top_speed * random.choice([0, 0.5, 1, 1, -0.3])) for start in np.arange(2, 60, 12)]
-        corners = [(start, random.normal(0, 50) * (top_speed > 0)) for start in np.arange(8, 60, 12)]
+        speeds = [(start, top_speed * random.choice([0, 0.5, 1, 1, -0.3])) for start in range(2, 60, 12)]
+        corners = [(start, random.normal(0, 50) * (top_speed > 0)) for start in range(8, 60, 12)]
         roughness = np.exp(random.normal(-2.3, 1)) / (0.5 + top_speed) ** 0.5 * (index % 5 > 0 or not silent)
         samples, position, _ = simulate_drive(60, SAMPLE_RATE, index, speeds, corners, roughness)
         examples.append(simulated_example("simulated-drive", samples, position))
@@ -96,7 +96,7 @@ def train_vehicle(
 
 def _error(examples: list[Example], model: VehicleModel | float) -> float:
     """The RMS error of the network's own speed in m/s, before the filter, averaged over the sources."""
-    misses = defaultdict(list)
+    misses: dict[str, list[float]] = defaultdict(list)
     for example in examples:
         speed = (
             predict_speeds(model, Vibration().push(example.tokens)).speed if isinstance(model, VehicleModel) else model

@@ -41,7 +41,7 @@ def draw_rows(examples: list[Example], label: Labeller, clips: int, random: np.r
         example, pace = examples[index], float(np.exp(random.uniform(-LARGEST_WARP, LARGEST_WARP)))
         start = np.clip(random.integers(-CLIP_STEPS // 2, len(example)), 0, max(len(example) - CLIP_STEPS, 0))
         clip = example[start : start + CLIP_STEPS]
-        tokens = _replayed(clip.tokens, pace, random.choice(RATES))
+        tokens = _replayed(clip.tokens, pace, float(random.choice(RATES)))
         kept = np.r_[0 : min(FIRST_STEPS, len(tokens)), FIRST_STEPS : len(tokens) : STRIDE]
         features.append(Vibration().push(tokens)[kept])
         labels.append(label(clip, pace)[((kept + 1) * pace - 1).astype(int).clip(0, len(clip) - 1)])

@@ -25,6 +25,7 @@ def widened(old: Backbone, width: int) -> Backbone:
     vector_taps = torch.cat([vectors + tap * old.width for tap in range(3)])
     scalar_taps = torch.cat([*(scalars + tap * old.scalars for tap in range(3)), vectors + 3 * old.scalars])
     for source, target in zip(old.blocks, new.blocks, strict=True):
+        assert isinstance(source, equivariant.Block) and isinstance(target, equivariant.Block)
         _copy(source.convolve_vectors, target.convolve_vectors, vector_taps, vector_taps)
         _copy(source.convolve_scalars, target.convolve_scalars, scalar_taps, hidden)
         _copy(source.mix, target.mix, hidden, torch.cat((scalars, vectors + old.scalars)))
@@ -36,7 +37,7 @@ def widened(old: Backbone, width: int) -> Backbone:
         weights[..., new.scalar_outputs :] /= vectors.bincount()[vectors]
     for name, weights in new.averages.named_parameters():
         if ".read_" in name:
-            weights *= NEW_LAYER_GAIN
+            weights.mul_(NEW_LAYER_GAIN)
     return new
 
 

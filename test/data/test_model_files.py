@@ -14,9 +14,11 @@ from rio_ros.core import tokens as rows
 from rio_ros.core.arrays import GRAVITY
 from rio_ros.core.errors import RioError
 from rio_ros.core.inference.ensemble import Ensemble
+from rio_ros.core.inference.vehicle import predict_speeds
 from rio_ros.core.preprocessing.hacf import align
+from rio_ros.core.preprocessing.vibration import Vibration
 from rio_ros.core.samples import Segment
-from rio_ros.core.simulation import simulate_walk
+from rio_ros.core.simulation import simulate_drive, simulate_walk
 from rio_ros.data.model_files import load_model, save_model, shipped_models
 from rio_ros.learning.card import card_path
 
@@ -42,6 +44,15 @@ def test_a_stored_format_1_model_still_means_the_same():
     assert Ensemble(stored.network).push(steps.tokens).velocity[-1] == pytest.approx(
         [0.0223, -0.012, -0.0273], abs=2e-4
     )
+
+
+def test_a_stored_format_2_vehicle_still_means_the_same():
+    """Never regenerate this file either."""
+    stored = load_model(Path(__file__).parent / "stored/format-2.safetensors")
+    (steps,) = align([Segment(simulate_drive(12)[0], 200, "track")])
+    speeds = predict_speeds(stored, Vibration().push(steps.tokens))
+    assert stored.scale_sigma == 0.4
+    assert [column[-1] for column in speeds[:3]] == pytest.approx([4.0997, 0.2124, 0.3074], abs=2e-4)
 
 
 @pytest.mark.parametrize("name", shipped_models())

@@ -36,6 +36,15 @@ def weights(path):
     return load_model(path).network.state_dict()
 
 
+def test_a_vehicle_model_is_refined_for_one_rig(bag, tmp_path, capsys):
+    out = tmp_path / "rig.safetensors"
+    assert main(["train", bag, "--from", "vehicle", "--out", str(out), "--steps", "200"]) == 0
+    errors = load_model(out).history["errors"]
+    assert errors["this model"] < errors["the starting model"]
+    assert main(["train", bag, "--from", "auto", "--out", str(tmp_path / "other.safetensors")]) == 1
+    assert "--from pedestrian, vehicle" in capsys.readouterr().err
+
+
 def test_one_command_learns_a_robot(bag, tmp_path, capsys):
     assert main(["train", bag, "--out", str(tmp_path / "robot.safetensors"), *TINY, "--steps", "150"]) == 0
     model = load_model(tmp_path / "robot.safetensors")

@@ -36,7 +36,7 @@ def review(filters: Array, best: int, step: Record, platform: Record) -> int:
     """After each step: the filter to publish."""
     f = filters[best]
     if f.implausible_s > LOST_S:
-        f.has_rested = False
+        f.has_rested, f.bias_measured_s = False, 0.0  # a false rest may be what led it astray
         _spawn(filters, best, step, platform)
     elif f.moving_s == 0 and not f.at_rest and f.steps >= FIRST_STEPS:
         _spawn(filters, best, step, platform)

@@ -25,6 +25,7 @@ SCALE_MEMORY_S = 300.0
 DOUBT_SHARE = 0.8  # of the network's sigma
 DISSENT_SHARE = 0.3  # of the difference from the network's speed
 LEAST_SIGMA = 0.3  # of the log speed
+RUNAWAY = 3.0  # times the network's speed
 HUSHED = 0.08  # a probability of standing
 MAYBE_STANDING = 0.3  # a probability
 SILENCE = 1.3  # times the vibration at rest
@@ -77,7 +78,8 @@ def apply(f: Record, step: Record, platform: Record) -> None:
     silent = step.standing > MAYBE_STANDING or (surprise > 1 and hushed)
     if silent or (f.has_rested and f.since_rest_s < MOVING_OFF_S):  # then the accelerometer knows better
         return
-    f.implausible_s = max(f.implausible_s + (STEP_S if abs(surprise) > IMPLAUSIBLE else -STEP_S), 0.0)
+    doubts = (abs(surprise) > IMPLAUSIBLE) + 2 * (abs(velocity) > RUNAWAY * step.speed + 1)
+    f.implausible_s = max(f.implausible_s + STEP_S * (doubts if doubts else -1), 0.0)
     likelihood = f.log_likelihood - SURPRISE_COST * min(surprise**2, 25.0)
     if surprise > -OUTLIER:  # or else it shakes, but has clearly not moved off
         sign = math.copysign(1.0, velocity if abs(velocity) > SURE * own_sigma else f.usual_velocity)
