@@ -91,6 +91,7 @@ WRITERS = {
     "imu.csv": _table,
     "walk.zip": _zipped_table,
     "vio.tum": lambda path: write_tum(path, SAMPLES.time, POSITION, ORIENTATION),
+    "first.safetensors": lambda path: shutil.copy(shipped_models()["pedestrian"], path),
     "mine.safetensors": lambda path: shutil.copy(shipped_models()["wheeled"], path),
     "recorded_bag": _odometry_bag,
     "ronin": _ronin,

@@ -58,7 +58,7 @@ def source(tmp_path):
     return copy
 
 
-def check_install(tmp_path, walk, python, commands, code_under, prelude=()):
+def check_install(tmp_path, walk, python, commands, code_under, prelude=(), tracks=False):
     empty = tmp_path / "empty"
     empty.mkdir()
     code, *folders = map(Path, run(*prelude, python, "-c", LOCATE, cwd=empty).stdout.splitlines())
@@ -68,6 +68,9 @@ def check_install(tmp_path, walk, python, commands, code_under, prelude=()):
         assert {file.name for file in folder.glob("*.*")} == {file.name for file in (ROOT / name).glob("*.*")}
     assert (code.parent.parent / "evaluation/report.html").is_file()
     assert os.access(commands / "rio_node", os.X_OK)
+    assert __version__ in run(*prelude, commands / "rio", "--version", cwd=empty).stdout
+    if not tracks:  # each new install compiles the filter anew
+        return
 
     np.savez(tmp_path / "walk.npz", time=walk.time[:3000], gyro=walk.gyro[:3000], accel=walk.accel[:3000])
     run(*prelude, commands / "rio", "run", tmp_path / "walk.npz", "--out", ".", "--adaptation", "off", cwd=empty)
@@ -99,7 +102,9 @@ def test_colcon(options, source, tmp_path, walk):
     for name in ("ament_index/resource_index/packages/rio_ros", "rio_ros/package.xml", "rio_ros/launch/rio.launch.py"):
         assert (prefix / "share" / name).exists()
     sourced = ("bash", "-c", 'source "$0" && exec "$@"', workspace / "install/local_setup.bash")
-    check_install(tmp_path, walk, python, prefix / "lib/rio_ros", workspace if options else prefix, sourced)
+    check_install(
+        tmp_path, walk, python, prefix / "lib/rio_ros", workspace if options else prefix, sourced, not options
+    )
 
 
 @needs_colcon

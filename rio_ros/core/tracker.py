@@ -25,7 +25,6 @@ OTHER = (
     "is wide. Choose the model `drone` for a multirotor, or train one for this rig with `rio train`."
 )
 KEPT_STEPS = 30 * STEP_RATE
-LEAD_STEPS = 2 * STEP_RATE  # the features lag the motion
 
 
 class Part(NamedTuple):
@@ -107,7 +106,7 @@ class Tracker:
         self.predictor = predictor
         predictor.switch(self._settings.adaptation)
         predictor.restart(new_track=True)
-        recent = slice(-min(began + LEAD_STEPS, KEPT_STEPS), None)
+        recent = slice(-min(began, KEPT_STEPS), None)
         parts, states = zip(*self._history, strict=True)
         steps, features, rows = zip(*parts, strict=True)
         replayed = Part(

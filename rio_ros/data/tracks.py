@@ -31,7 +31,6 @@ CSV_COLUMNS: dict[str, tuple[str, tuple[int, ...], str]] = {
     **{name: (name, (), WHOLE) for name in ("at_rest", "unfamiliar", "track", "updates", "restores", "rollbacks")},
     "loss": ("loss", (), SIGNIFICANT),
     "weight_updates": ("weight_updates", (), WHOLE),
-    "platform": ("platform", (), "%s"),
 }
 CSV_ROW = ",".join(form for _, _, form in CSV_COLUMNS.values()) + "\n"
 ROWS_AT_ONCE = 4096

@@ -55,10 +55,10 @@ class Page(HTMLParser):
 
 def test_models_modes_and_tracks_side_by_side(tmp_path, capsys):
     scores = evaluate("walk.npz", "--adaptation", "off", "--adaptation", "naive", "--track", "long.tum")["mean"]
-    assert list(scores) == ["pedestrian-off", "pedestrian-naive", "long"]
+    assert list(scores) == ["auto-off", "auto-naive", "long"]
     assert scores["long"]["drift_pct"] == pytest.approx(10, abs=0.01)
-    assert scores["pedestrian-off"]["vel_m_s"] < 0.6
-    assert {"vel_in_95", "pos_in_95", "unfamiliar_pct"} <= scores["pedestrian-off"].keys() - scores["long"].keys()
+    assert scores["auto-off"]["vel_m_s"] < 0.6
+    assert {"vel_in_95", "pos_in_95", "unfamiliar_pct"} <= scores["auto-off"].keys() - scores["long"].keys()
     printed, page = capsys.readouterr().out, Page(tmp_path / "out/report.html")
     for text in (printed, page.text):
         assert "no scaling" in text
@@ -66,10 +66,10 @@ def test_models_modes_and_tracks_side_by_side(tmp_path, capsys):
     assert [link[:22] for link in page.links] == ["data:image/png;base64,"]
 
     # What it wrote gives the same figures again.
-    again = ["walk.npz", "--track", "out/tracks/pedestrian-off", "--reference", "out/references/walk.tum"]
+    again = ["walk.npz", "--track", "out/tracks/auto-off", "--reference", "out/references/walk.tum"]
     assert main(["eval", *again, "--out", "again"]) == 0
-    rescored = json.loads((tmp_path / "again/metrics.json").read_text())["mean"]["pedestrian-off"]
-    assert rescored == pytest.approx({name: scores["pedestrian-off"][name] for name in rescored}, rel=1e-3, abs=1e-3)
+    rescored = json.loads((tmp_path / "again/metrics.json").read_text())["mean"]["auto-off"]
+    assert rescored == pytest.approx({name: scores["auto-off"][name] for name in rescored}, rel=1e-3, abs=1e-3)
 
 
 def test_alignments_and_the_ronin_convention():
@@ -207,6 +207,6 @@ def test_the_figures_agree_with_the_independent_scorer(real_data, tmp_path):
     sources = ("kipd", "mall", "rocip", "morpinet")  # poses, waypoints, jumps and a lever arm
     inputs = [min(real_data.glob(f"corpus/*/test/{source}-*.npz")) for source in sources]
     for path, result in zip(inputs, evaluate(*inputs, "--adaptation", "off")["recordings"], strict=True):
-        theirs = scorer.score(np.load(path), *scorer.read_result(tmp_path / "out/tracks/pedestrian-off", path.stem))
-        ours = result["scores"]["pedestrian-off"]
+        theirs = scorer.score(np.load(path), *scorer.read_result(tmp_path / "out/tracks/auto-off", path.stem))
+        ours = result["scores"]["auto-off"]
         assert {name: ours[name] for name in theirs} == pytest.approx(theirs, rel=1e-3, abs=1e-3)

@@ -42,7 +42,7 @@ def test_every_container_gives_the_odometers_track(clip, model, tmp_path):
     for name in ("folder", "bare.mcap"):
         write_bag(tmp_path / name, clip)
     save_csv("table.csv", clip)
-    assert main(["run", "walk.npz", "folder", "bare.mcap", "table.csv", "--out", "out"]) == 0
+    assert main(["run", "walk.npz", "folder", "bare.mcap", "table.csv", "--out", "out", "--model", "pedestrian"]) == 0
     states = replay(Odometer(model), clip)
     assert np.linalg.norm(states["position"][-1]) > 2
     for name in ("walk", "folder", "bare", "table"):
@@ -57,7 +57,7 @@ def test_corrections_are_said_once_and_saved_with_the_settings(clip, tmp_path, c
     write_npz(tmp_path / "g.npz", replace(clip, accel=clip.accel / 9.80665))
     assert main(["run", "g.npz", "--out", "out", "--adaptation", "off"]) == 0
     printed, saved = capsys.readouterr(), json.loads((tmp_path / "out/g.settings.json").read_text())
-    assert (saved["adaptation"], saved["model"]) == ("off", "pedestrian")
+    assert (saved["adaptation"], saved["model"]) == ("off", "auto")
     assert printed.err.splitlines() == [f"g: {remark}" for remark in saved["remarks"]]
     assert printed.err.count("in g") == len(printed.out.splitlines()) == 1
 

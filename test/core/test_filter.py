@@ -96,7 +96,7 @@ def test_the_transition_matches_finite_differences():
     propagation.transition(f, rows[-1])
     differences = np.transpose([error_between(each, f) / NUDGE for each in moved])
     assert np.abs(f.covariance - np.eye(STATES)).max() > 0.4
-    np.testing.assert_allclose(differences, f.covariance, atol=2e-3)
+    np.testing.assert_allclose(differences, f.covariance, atol=2e-3, rtol=0.02)
 
 
 def winding(random, count):

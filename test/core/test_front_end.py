@@ -15,7 +15,7 @@ from rio_ros.core.samples import Samples, Segment
 def resampled(signal, rate):
     time = np.arange(10 * rate) / rate
     column = np.tile(signal(time)[:, None], 3)
-    return Resampler(0.0, rate).push(Samples(time, column, column))[1][..., 0].ravel()
+    return Resampler(0.0, rate).resample(Samples(time, column, column))[1][..., 0].ravel()
 
 
 @pytest.mark.parametrize("rate", [50, 100, 200, 400, 1000])

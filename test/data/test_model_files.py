@@ -70,7 +70,7 @@ def test_each_shipped_model_loads_has_a_card_and_never_changes(name):
         lambda data: data[: len(data) // 2],
         lambda data: data[:-99] + bytes([data[-99] ^ 1]) + data[-98:],
         lambda data: data.replace(b"rio_ros", b"other__"),
-        lambda data: data.replace(b'width\\": 16', b'width\\": 99'),
+        lambda data: data.replace(b'members\\": 3', b'members\\": 9'),
     ],
 )
 def test_a_damaged_model_is_refused(saved, damage):

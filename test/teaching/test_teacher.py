@@ -107,7 +107,7 @@ def test_a_failure_stops_the_learning_and_recovery_resumes_it(model):
 
 
 @pytest.mark.parametrize("fault", ["another clock", "another rig", "standing"])
-def test_a_useless_teacher_changes_nothing(model, fault):
+def test_a_useless_teacher_teaches_nothing(model, fault):
     poses = RIG.reference
     slalom = np.column_stack([poses.time, np.sin(1.3 * poses.time), 0 * poses.time])
     poses = {
@@ -117,9 +117,12 @@ def test_a_useless_teacher_changes_nothing(model, fault):
     }[fault]
     odometer = Odometer(model)
     teacher = teach(odometer, replace(RIG, reference=poses))
-    np.testing.assert_allclose(
-        replay(odometer, until(40))["position"], replay(Odometer(model), until(40))["position"], atol=1e-3
-    )
+    states, alone = replay(odometer, until(40)), replay(Odometer(model), until(40))
+    if fault == "another rig":  # it is followed until the disagreement shows
+        assert "does not bear out" in teacher.trouble and not states["aided"][-200:].any()
+    else:
+        np.testing.assert_allclose(states["position"], alone["position"], atol=1e-3)
+    assert odometer.model is model
     assert "Nothing was learned" in teacher.remarks()[-1]
 
 

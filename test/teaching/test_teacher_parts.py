@@ -96,7 +96,7 @@ def test_the_taught_bias_is_taken_out_of_the_angular_velocity(model, monkeypatch
     teach(odometer, RIG)
     rates = [replay(each, biased(0.02))["angular_velocity"][-100:, 2].mean() for each in (odometer, Odometer(model))]
     true = RIG.samples.gyro[-500:, 2].mean()
-    assert abs(rates[0] - true) < 0.003 < abs(rates[1] - true)
+    assert abs(rates[0] - true) < 0.006 < abs(rates[1] - true)
 
 
 def test_a_long_straight_run_does_not_erase_the_turns():

@@ -36,7 +36,7 @@ def test_run_learns_from_a_bags_topic_and_saves_the_model(tmp_path, capsys):
 def test_eval_scores_the_outage_with_and_without_teaching(tmp_path):
     assert main(["eval", "rig.npz", "--out", "out", "--teach-until", "30"]) == 0
     scores = json.loads((tmp_path / "out/metrics.json").read_text())["recordings"][0]["scores"]
-    untaught, taught = scores["pedestrian-causal"], scores["pedestrian-causal-taught"]
+    untaught, taught = scores["auto-causal"], scores["auto-causal-taught"]
     assert taught["vel_m_s"] < untaught["vel_m_s"]
     assert 12 < taught["path_m"] < 22
 

@@ -56,9 +56,9 @@ def corrected(f: Record, step: Record) -> tuple[Vector, Vector, Vector]:
     """A step's turn and its two velocity changes, less the sensor's errors."""
     gyro_bias, accel_bias = scaled(vector(f.nominal, GYRO_BIAS), STEP_S), scaled(vector(f.nominal, ACCEL_BIAS), STEP_S)
     turn = add(vector(step.increments, TURN), scaled(vector(step.increments, CLIPPED), CLIPPED_EXCESS))
-    up = up_in_body(f)
+    turn, up = subtract(turn, gyro_bias), up_in_body(f)
     return (
-        subtract(add(turn, scaled(up, dot(turn, up) * f.nominal[GYRO_SCALE])), gyro_bias),
+        add(turn, scaled(up, dot(turn, up) * f.nominal[GYRO_SCALE])),
         subtract(vector(step.increments, VELOCITY_CHANGE), accel_bias),
         subtract(vector(step.increments, MEAN_VELOCITY_CHANGE), scaled(accel_bias, 0.5)),
     )
@@ -96,7 +96,7 @@ def transition(f: Record, step: Record) -> None:
     """Multiplies each column of the covariance by the transition matrix of the step just integrated."""
     errors, middle, velocity = f.covariance, quaternion(f.middle_attitude), mean_velocity(f)
     x, y, z = rotate(inverse(middle), unit(0)), rotate(inverse(middle), unit(1)), rotate(inverse(middle), unit(2))
-    turn = scaled(z, dot(vector(step.increments, TURN), z))
+    turn = scaled(z, STEP_S * dot(vector(f.angular_velocity, 0), z))
     for column in range(STATES):
         error = errors[:, column]
         spun = subtract(scaled(turn, error[GYRO_SCALE]), scaled(vector(error, GYRO_BIAS), STEP_S))

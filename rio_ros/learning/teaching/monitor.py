@@ -57,6 +57,8 @@ class Monitor:
         self._heard = -math.inf  # the IMU's time when poses last came, whatever their stamps
 
     def observe(self, poses: Reference) -> None:
+        if not len(poses.time):
+            return
         self._source, self._published = poses.source or "teacher", poses.published
         orientation = np.zeros((len(poses.time), 4)) if poses.orientation is None else poses.orientation
         self._arrived.append(np.column_stack([poses.time, poses.position, orientation]))

@@ -68,6 +68,7 @@ def apply(f: Record, step: Record, platform: Record) -> None:
         f.at_rest = True
     if f.at_rest:
         f.top_speed, f.since_rest_s, f.has_rested = 0.0, 0.0, True
+        f.moving_vibration = 0.0  # or a quiet start would be overruled as a stop
         f.resting_vibration += share * (f.vibration - f.resting_vibration)
         for axis in range(3):
             update(f, -predict(f, axis), NOISE**2, math.inf)
