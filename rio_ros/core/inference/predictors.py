@@ -34,7 +34,6 @@ class Predictor:
     """By itself it says that the IMU goes nowhere, which is the best guess until a platform shows."""
 
     platform, name = platforms.CARRIED, ""
-    looks_ahead = False
 
     def __init__(self, model: AnyModel, settings: Settings, report: Report) -> None:
         self.model, self._report = model, report

@@ -38,7 +38,6 @@ class VelocityPredictor(Predictor):
 
     def switch(self, mode: str) -> None:
         self._adapter.switch(mode)
-        self.looks_ahead = self._adapter.looks_ahead
 
     def start_from(self, model: Any) -> None:
         self.model, self._uncertainty.calibration = model, model.calibration
