@@ -71,6 +71,11 @@ def test_a_quiet_start_after_a_stop_is_not_taken_for_tilt():
     assert speeds(replay(Odometer(), DRIVE[0]))[56 * 20] == pytest.approx(6, rel=0.25)
 
 
+def test_a_start_at_speed_on_a_straight_has_a_wide_covariance():
+    samples, position, _ = simulate_drive(40, 100, speeds=[(-10, 20.0)], corners=[], roughness=0.015)
+    assert figures(replay(Odometer(), samples), samples, position)["vel_in_95"] > 80
+
+
 def test_reversing_goes_backwards():
     samples, position, _ = simulate_drive(70, 100, speeds=[(3, 3.0), (30, 0.0), (40, -2.0)], corners=[(12, 90)])
     states = replay(Odometer(), samples)

@@ -26,6 +26,8 @@ DOUBT_SHARE = 0.8  # of the network's sigma
 DISSENT_SHARE = 0.3  # of the difference from the network's speed
 LEAST_SIGMA = 0.3  # of the log speed
 RUNAWAY = 3.0  # times the network's speed
+TELLING_TURN = 3.0  # rad
+UNTESTED_SHARE = 2.0  # of the network's speed
 HUSHED = 0.08  # a probability of standing
 MAYBE_STANDING = 0.3  # a probability
 SILENCE = 1.3  # times the vibration at rest
@@ -70,6 +72,8 @@ def apply(f: Record, step: Record, platform: Record) -> None:
         return
     # The filter cannot see all that it gets wrong about a vehicle. The network's doubt and dissent are a measure of it.
     doubt = math.hypot(DOUBT_SHARE * sigma * velocity, DISSENT_SHARE * (abs(velocity) - step.speed))
+    if f.bias_measured_s == 0 and f.manoeuvred < TELLING_TURN and not f.teacher_aligned:
+        doubt = max(doubt, abs(velocity), UNTESTED_SHARE * step.speed)  # no stop or turn has shown the speed yet
     f.speed_doubt += STEP_S / DOUBT_MEMORY_S * (doubt - f.speed_doubt)
 
     surprise = math.log((abs(velocity) + own_sigma) / step.speed) / max(sigma, LEAST_SIGMA)
