@@ -71,9 +71,9 @@ def test_a_quiet_start_after_a_stop_is_not_taken_for_tilt():
     assert speeds(replay(Odometer(), DRIVE[0]))[56 * 20] == pytest.approx(6, rel=0.25)
 
 
-def test_a_start_at_speed_on_a_straight_has_a_wide_covariance():
-    samples, position, _ = simulate_drive(40, 100, speeds=[(-10, 20.0)], corners=[], roughness=0.015)
-    assert figures(replay(Odometer(), samples), samples, position)["vel_in_95"] > 80
+def test_a_motorway_drive_that_starts_at_speed_has_a_wide_covariance(real_data):
+    recording = read_recording(real_data / "corpus/car/val/comma-highway.npz", reference="auto")
+    assert score(replay(Odometer(), recording.samples), recording.reference)["vel_in_95"] > 80
 
 
 def test_reversing_goes_backwards():
